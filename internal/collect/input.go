@@ -119,7 +119,7 @@ func (c *collector) sort(files []location.File) error {
 			eventFiles = append(eventFiles, in)
 			continue
 		case err != nil:
-		case c.takeRecording(file, head):
+		case c.takeRecording(in, head):
 			continue
 		case len(bytes.TrimSpace(head)) == 0:
 			err = errEmpty

@@ -19,10 +19,18 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/sample"
 )
 
-// takeRecording keeps a file among the targets if it is a recording of samples. A pipe cannot be read again later.
-func (c *collector) takeRecording(file location.File, head []byte) bool {
-	if file.Once || !sample.Recognize(head) {
+// takeRecording keeps a file among the targets if it is a recording of samples.
+func (c *collector) takeRecording(in *input, head []byte) bool {
+	if !sample.Recognize(head) {
 		return false
+	}
+	file := in.File
+	if file.Once {
+		// A pipe goes on with what has been taken from it.
+		file.Open = func() (io.ReadCloser, error) {
+			rest, err := in.Open()
+			return io.NopCloser(io.MultiReader(&in.peeked, rest)), err
+		}
 	}
 	if !slices.ContainsFunc(c.samplers.found, func(f location.File) bool { return f.Name == file.Name }) {
 		c.samplers.found = append(c.samplers.found, file)
