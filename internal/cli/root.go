@@ -24,12 +24,13 @@ func Main() int {
 
 // Run runs a command line, and returns its exit code.
 func Run(ctx context.Context, args []string, env Environment) int {
-	root := newRoot(env)
+	root := Commands(env)
 	root.SetArgs(args)
 	return exitCode(env, root.ExecuteContext(ctx))
 }
 
-func newRoot(env Environment) *cobra.Command {
+// Commands returns the root of all commands.
+func Commands(env Environment) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gpudoctor",
 		Short: "Tell whether a Spark job really ran on the GPU",
@@ -58,5 +59,6 @@ or GPUs were only scheduled, and what to change.`,
 	root.AddCommand(newLint(env), newRun(env), newScan(env))
 	root.AddCommand(newNode(env), newRecord(env), newAgent(env))
 	addWatch(root, env)
+	completeValues(root)
 	return root
 }
