@@ -1,26 +1,34 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
 
-// version is what the Go toolchain recorded: a release's tag, a commit, or "(devel)".
+// release is set by the linker in a release's build, so that the program agrees with the name of its package.
+var release string
+
+// version falls back on what the Go toolchain recorded: a tag, a commit, or "(devel)".
 func version() string {
-	release := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		release = info.Main.Version
+	recorded, sampling := "", "without NVML (cannot sample GPUs)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		recorded = info.Main.Version
+		if runtime.GOOS == "linux" && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) {
+			sampling = "with NVML"
+		}
 	}
-	return fmt.Sprintf("%s %s %s/%s", release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s %s/%s %s", cmp.Or(release, recorded, "(devel)"), runtime.Version(), runtime.GOOS, runtime.GOARCH, sampling)
 }
 
 func newVersion(env Environment) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version",
+		Short: "Print the version, and whether this build can sample GPUs",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Fprintln(env.Stdout, "gpudoctor", version())
