@@ -1,6 +1,9 @@
 package evidence
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Log is what one process wrote to one text log.
 type Log struct {
@@ -19,8 +22,12 @@ type Log struct {
 	// Explains are the distinct blocks of the plugin's explain output, in order.
 	Explains []*Explain
 	OOM      *OOM
-	Crashes  []Crash
-	Progress Progress
+	// Crashes are the first executors that died, and MoreCrashes counts the rest.
+	Crashes     []Crash
+	MoreCrashes int
+	Progress    Progress
+	// Alike counts further executors in the same file that showed the same signs, and for which this one stands.
+	Alike int
 }
 
 // Has reports whether the log shows the sign.
@@ -120,7 +127,14 @@ type Explain struct {
 	Operators []*ExplainOp
 	// Refusal is the reason for leaving a whole plan on the CPU; there are then no operators.
 	Refusal string
-	Origin  Origin
+	// Lost stands for blocks past a limit, of which nothing is known. There are then no operators either.
+	Lost   bool
+	Origin Origin
+}
+
+// AnyLost reports whether explain output was lost. No block can then be tied to a plan, whose own may be missing.
+func AnyLost(blocks []*Explain) bool {
+	return slices.ContainsFunc(blocks, func(block *Explain) bool { return block.Lost })
 }
 
 // ExplainOp is one operator in explain output, with its expressions folded in.
@@ -135,6 +149,10 @@ type ExplainOp struct {
 	Words, Computed Words
 	// Reasons keep it on the CPU; Bridges send one of its expressions there.
 	Reasons, Bridges []Reason
+	// Alike counts further blocks, with the same operators, marks and reasons, for which its block stands. Their
+	// expressions differ from its own only in numbers and attribute ids, unless Loosely is set.
+	Alike   int
+	Loosely bool
 }
 
 // Reason is one reason that the plugin gives.
@@ -145,22 +163,15 @@ type Reason struct {
 	Origin  Origin
 }
 
+// GPUOOMPhrases are the words of which IsGPUOOM needs one.
+var GPUOOMPhrases = []string{
+	"jni.GpuSplitAndRetryOOM", "jni.GpuRetryOOM", "jni.GpuOOM", "jni.SplitAndRetryOOM", "jni.RetryOOM",
+	"GPU OutOfMemory", "Could not allocate native memory",
+}
+
 // IsGPUOOM reports whether an exception's class or message says that GPU memory ran out. The host's memory has
 // exceptions of nearly the same names.
 func IsGPUOOM(text string) bool {
-	if !strings.Contains(text, "OOM") && !strings.Contains(text, "OutOfMemory") && !strings.Contains(text, "bad_alloc") {
-		return false
-	}
-	if strings.Contains(text, "CPU OutOfMemory") {
-		return false
-	}
-	for _, sign := range []string{
-		"jni.GpuSplitAndRetryOOM", "jni.GpuRetryOOM", "jni.GpuOOM", "jni.SplitAndRetryOOM", "jni.RetryOOM",
-		"GPU OutOfMemory", "Could not allocate native memory",
-	} {
-		if strings.Contains(text, sign) {
-			return true
-		}
-	}
-	return false
+	has := func(phrase string) bool { return strings.Contains(text, phrase) }
+	return (has("OOM") || has("OutOfMemory") || has("bad_alloc")) && !has("CPU OutOfMemory") && slices.ContainsFunc(GPUOOMPhrases, has)
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Progress is where a process stood at the end of its log or, if it was stopped, just before. Its instants are by
@@ -52,12 +53,21 @@ type Crash struct {
 
 // IsCrash tells an executor that died from one that was sent away, by Spark's reason for its removal.
 func IsCrash(reason string) bool {
-	return crashed.MatchString(reason) && !sentAway.MatchString(reason) && (!terminated.MatchString(reason) || strings.Contains(reason, "memory"))
+	lower := strings.ToLower(reason)
+	has := func(phrase string) bool { return strings.Contains(lower, phrase) }
+	if has("preempt") || has("decommission") || has("killed by driver") || has("143") && terminated().MatchString(lower) && !strings.Contains(reason, "memory") {
+		return false
+	}
+	return exited().MatchString(lower) || has("unable to create executor") || (has("exception: ") || has("error: ")) && threw().MatchString(lower)
 }
 
 var (
-	crashed  = regexp.MustCompile(`(?i)exited with (?:exit )?code [1-9]|exit (?:status|code):? [1-9]|Unable to create executor|\w(?:Exception|Error): `)
-	sentAway = regexp.MustCompile(`(?i)preempt|decommission|killed by driver`)
+	exited = lazily(`exit(?:ed with (?:exit )?code| (?:status|code):?) [1-9]`)
+	threw  = lazily(`\w(?:exception|error): `)
 	// 143 is SIGTERM: a node that is drained or taken back, or YARN's answer to too much memory.
-	terminated = regexp.MustCompile(`(?i)(?:status|code):? 143\b`)
+	terminated = lazily(`(?:status|code):? 143\b`)
 )
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

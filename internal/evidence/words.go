@@ -36,8 +36,13 @@ func isSeparator(r rune) bool {
 
 // Attributes yields the hashes of the attribute ids.
 func (w Words) Attributes() iter.Seq[uint32] {
+	return slices.Values(w[len(w.Names()):])
+}
+
+// Names leaves out the attribute ids.
+func (w Words) Names() Words {
 	first, _ := slices.BinarySearch(w, attribute)
-	return slices.Values(w[first:])
+	return w[:first]
 }
 
 // Similarity is the share of the words in either set that are in both.
