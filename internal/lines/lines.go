@@ -32,6 +32,8 @@ type Line struct {
 	Number int
 	// Unterminated marks a last line with no line ending, which may be only the start of one.
 	Unterminated bool
+	// More says that the line goes on in the next one, which has the same Number.
+	More bool
 }
 
 // Scanner reads a stream once.
@@ -39,6 +41,8 @@ type Scanner struct {
 	// InStep turns reading ahead off: the stream is then read on the caller's goroutine, and only when every whole line
 	// so far has been yielded. It is for a stream that waits for more.
 	InStep bool
+	// Piece, unless zero, is the length from which a line is yielded in pieces, and so has no limit.
+	Piece int
 
 	ctx context.Context
 	in  io.Reader
@@ -58,7 +62,7 @@ func (s *Scanner) All() iter.Seq[Line] {
 		number := 0
 		emit := func(text []byte, unterminated bool) bool {
 			number++
-			return yield(Line{bytes.TrimSuffix(text, []byte("\r")), number, unterminated})
+			return yield(Line{Text: bytes.TrimSuffix(text, []byte("\r")), Number: number, Unterminated: unterminated})
 		}
 		pieces := s.chunks
 		if s.InStep {
@@ -78,6 +82,12 @@ func (s *Scanner) All() iter.Seq[Line] {
 					}
 					carried = append(carried, text...)
 					text = carried
+				}
+				if !whole && s.Piece > 0 && len(carried) >= s.Piece {
+					if !yield(Line{Text: carried, Number: number + 1, More: true}) {
+						return
+					}
+					carried = carried[:0]
 				}
 				if !whole {
 					break
