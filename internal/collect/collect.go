@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -45,6 +46,8 @@ type Request struct {
 
 	Timeout time.Duration
 	CAFile  string
+	// Network is nil but for fuzzing, in which a reply can name any address.
+	Network http.RoundTripper
 	Stdin   io.Reader
 	// Getenv and Progress may be nil.
 	Getenv   func(string) string
@@ -83,7 +86,7 @@ func newCollector(request Request) (c *collector, err error) {
 		c.Getenv = func(string) string { return "" }
 	}
 	c.client, err = httpclient.New(httpclient.Options{
-		Timeout: cmp.Or(c.Timeout, DefaultTimeout), Named: c.namedServers(), CAFile: c.CAFile, Getenv: c.Getenv,
+		Timeout: cmp.Or(c.Timeout, DefaultTimeout), Named: c.namedServers(), CAFile: c.CAFile, Getenv: c.Getenv, Network: c.Network,
 	})
 	c.opener = location.Opener{Client: c.client, Getenv: c.Getenv}
 	return c, err

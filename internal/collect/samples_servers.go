@@ -121,6 +121,7 @@ func (c *collector) addAgent(u *url.URL, trusted bool) error {
 	}
 	client, err := httpclient.New(httpclient.Options{
 		Timeout: min(cmp.Or(c.Timeout, DefaultTimeout), extraPatience), Named: []*url.URL{u}, CAFile: c.CAFile, Getenv: func(name string) string { return env[name] },
+		Network: c.Network,
 	})
 	if err != nil {
 		return err

@@ -36,6 +36,8 @@ type Options struct {
 	// CAFile adds certificate authorities to the system's.
 	CAFile string
 	Getenv func(string) string
+	// Network, if set, answers every request in the place of the real one.
+	Network http.RoundTripper
 }
 
 // Client reads from any server. It only ever sends GET.

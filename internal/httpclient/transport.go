@@ -29,7 +29,7 @@ func newTransport(options Options) (*http.Transport, error) {
 		}
 	}
 	dialer := net.Dialer{Timeout: options.Timeout}
-	return &http.Transport{
+	transport := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, MaxIdleConnsPerHost: Parallel,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := dialer.DialContext(ctx, network, address)
@@ -38,7 +38,12 @@ func newTransport(options Options) (*http.Transport, error) {
 			}
 			return impatientConn{conn, options.Timeout}, nil
 		},
-	}, nil
+	}
+	if options.Network != nil {
+		transport.RegisterProtocol("http", options.Network)
+		transport.RegisterProtocol("https", options.Network)
+	}
+	return transport, nil
 }
 
 // impatientConn fails once the other side has been silent for the timeout.

@@ -63,3 +63,9 @@ func (p *Proc) Link(name, target string) *Proc {
 
 // InContainer makes it a container's.
 func (p *Proc) InContainer() *Proc { return p.Link("self/ns/pid", "pid:[4026532201]") }
+
+// For returns the same files, for another test to change.
+func (p Proc) For(tb testing.TB) *Proc { //nolint:thelper // It only keeps tb.
+	p.tb = tb
+	return &p
+}
