@@ -26,7 +26,8 @@ jobs:
           key: ${{ env.PLUGIN }}
       - if: steps.plugin.outputs.cache-hit != 'true'
         run: mvn --quiet dependency:copy -Dartifact="$PLUGIN" -DoutputDirectory=plugin
-      - uses: gpudoctor/gpudoctor@main
+      # The repository in which you keep gpudoctor.
+      - uses: YOUR-ORG/gpudoctor@main
         with:
           args: >-
             run --predicted --plugin-jar plugin/rapids-4-spark_2.12-25.04.0.jar
