@@ -30,16 +30,10 @@ A resource's name ends at the first dot, so nvidia.com/gpu cannot be one.`,
 	},
 }
 
-// hadStarted reports whether a SparkContext came up, after which only a resource profile can be rejected.
-func hadStarted(app *evidence.App) bool {
-	_, failed := app.Sign(evidence.ContextFailed)
-	return !failed && (app.HasEvents || app.ID != "" || verdict.RanAnything(app))
-}
-
 func executorAmounts(c *evidence.Conf) (found []Finding) {
 	for _, holder := range []string{"executor", "driver"} {
 		for _, name := range resources(c, holder) {
-			prefix := "spark." + holder + ".resource." + name + "."
+			prefix := resourceKey(holder, name, "")
 			key, first := prefix+"amount", c.Keys(prefix)[0]
 			n, err := strconv.Atoi(c.Get(key))
 			vendor, device, dotted := strings.Cut(name, "/")
@@ -47,7 +41,7 @@ func executorAmounts(c *evidence.Conf) (found []Finding) {
 			case dotted && strings.Contains(vendor, "."):
 				e := renamed(c, name, device)
 				if c.Manager() == evidence.Kubernetes {
-					e = e.and("spark."+holder+".resource."+device+".vendor", vendor)
+					e = e.and(resourceKey(holder, device, "vendor"), vendor)
 				}
 				found = append(found, mend(Error, name+" cannot be a resource's name, which ends at the first dot", "", e, c.Fact(first))...)
 			case c.Lacks(key):
@@ -64,19 +58,6 @@ func executorAmounts(c *evidence.Conf) (found []Finding) {
 	return found
 }
 
-// leadingNumber reads the number that was meant, as in `"0,25" # a quarter`, or returns 0.
-func leadingNumber(text string) (n float64) {
-	text = strings.ReplaceAll(strings.Trim(text, `"' `), ",", ".")
-	if _, err := fmt.Sscanf(text, "%f", &n); err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-		return 0
-	}
-	var divisor float64
-	if _, err := fmt.Sscanf(text, "%f/%f", &n, &divisor); err == nil && divisor >= 1 {
-		return math.Floor(10000*n/divisor) / 10000
-	}
-	return n
-}
-
 // renamed moves every key of a resource to another name.
 func renamed(c *evidence.Conf, from, to string) (e edits) {
 	for _, key := range c.Keys("spark.") {
@@ -91,7 +72,7 @@ func taskAmounts(a *verdict.Assessment) (found []Finding) {
 	c, shape := a.App.Conf(), defaultShape(a)
 	if shape.Cores > 0 && shape.TaskCPUs > shape.Cores && shape.GPUs > 0 {
 		found = mend(Error, fmt.Sprintf("A task needs %d cores, and an executor has %d", shape.TaskCPUs, shape.Cores), "",
-			set("spark.task.cpus", "1"), c.Fact("spark.task.cpus"), c.Fact("spark.executor.cores"))
+			set(keyTaskCPUs, "1"), c.Fact(keyTaskCPUs), c.Fact(keyCores))
 	}
 	for _, name := range resources(c, "task") {
 		key, executor := taskKey(name), executorKey(name, "amount")
@@ -136,10 +117,10 @@ local-cluster[...] does schedule GPUs, and is not meant.`,
 		}
 		var e edits
 		for _, holder := range []string{"task", "executor"} {
-			for _, other := range c.Keys("spark." + holder + ".resource." + verdict.ResourceOf(key) + ".") {
+			for _, other := range c.Keys(resourceKey(holder, verdict.ResourceOf(key), "")) {
 				e = e.and(other, "")
 			}
 		}
-		return mend(Error, "Tasks ask for a GPU in local mode, where none will ever start", "", e, c.Fact(key), c.Fact("spark.master"))
+		return mend(Error, "Tasks ask for a GPU in local mode, where none will ever start", "", e, c.Fact(key), c.Fact(evidence.KeyMaster))
 	},
 }

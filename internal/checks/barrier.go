@@ -135,6 +135,6 @@ func silence(a *verdict.Assessment, b *verdict.Barrier) []Finding {
 
 // barriersEndedWell reports whether the event log has barrier stages, and each was done in the end.
 func barriersEndedWell(app *evidence.App) bool {
-	stages := slices.DeleteFunc(slices.Clone(app.Stages), func(s *evidence.Stage) bool { return s.Code == nil || !s.Code.Barrier })
+	stages := slices.DeleteFunc(slices.Clone(app.Stages), func(s *evidence.Stage) bool { return !s.IsBarrier() })
 	return len(stages) > 0 && !slices.ContainsFunc(stages, func(s *evidence.Stage) bool { return !s.Done })
 }

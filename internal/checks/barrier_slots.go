@@ -34,7 +34,7 @@ For a training library the width is its number of workers.`,
 			}
 			needs, _ := strconv.Atoi(m[1])
 			has, _ := strconv.Atoi(m[2])
-			ran := func(s *evidence.Stage) bool { return s.Code != nil && s.Code.Barrier && s.Started >= needs }
+			ran := func(s *evidence.Stage) bool { return s.IsBarrier() && s.Started >= needs }
 			switch {
 			case refused || evidence.Millis(log.Repeats[evidence.TooFewSlots])*retryTime >= patience(a.App) && log.Has(evidence.JobBegan) && !slices.ContainsFunc(a.App.Stages, ran):
 				return tooWide(Error, needs, has, line, refusal)

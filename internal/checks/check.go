@@ -26,6 +26,9 @@ const (
 // AtLeast reports whether s is as grave as other.
 func (s Severity) AtLeast(other Severity) bool { return s.rank() >= other.rank() }
 
+// Compare puts the graver first.
+func (s Severity) Compare(other Severity) int { return other.rank() - s.rank() }
+
 func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Error}, s) }
 
 // Finding is one thing that a check found.
@@ -91,7 +94,18 @@ func All() []*Check {
 		executorCrashLoop, resourcesUnsatisfiable, taskSlots, profileNotEnforced, gpuStranded,
 		barrierSlots, trainingSharesGPU, barrierStalled, taskImbalance, clusterUnbalanced,
 		gpuOOM, gpuSpill, semaphoreWait, tinyTasks, cpuFallback, cpuBridge, transitionChurn, rddWorkload, libraryGPUPossible, gpuHeldIdle,
-	}, deviceChecks())
+		gpuHealth, gpuWrongDevice, gpuDoubleBooked, gpuIdle, discoveryOverridesAmount,
+	})
+}
+
+// Find returns the check with a code, or nil.
+func Find(code string) *Check {
+	for _, check := range All() {
+		if check.Code == code {
+			return check
+		}
+	}
+	return nil
 }
 
 // Skipped is a check that lacked its evidence.
@@ -135,6 +149,16 @@ func RunOnCluster(c *evidence.Cluster) (findings []Finding) {
 	return ranked(findings)
 }
 
+// RunOnHost runs the checks on one machine.
+func RunOnHost(h *evidence.Host) (findings []Finding) {
+	for _, check := range All() {
+		if check.OnHost != nil {
+			findings = check.add(findings, check.OnHost(h))
+		}
+	}
+	return ranked(findings)
+}
+
 // add appends the check's findings to the earlier ones, among which it looks for their causes.
 func (c *Check) add(earlier, found []Finding) []Finding {
 	for i := range found {
@@ -153,7 +177,7 @@ func (c *Check) add(earlier, found []Finding) []Finding {
 
 func ranked(findings []Finding) []Finding {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.rank()-a.Severity.rank(), cmp.Compare(b.cost(), a.cost()))
+		return cmp.Or(a.Severity.Compare(b.Severity), cmp.Compare(b.cost(), a.cost()))
 	})
 	return findings
 }

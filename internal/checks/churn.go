@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/plan"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
@@ -90,7 +91,7 @@ func runsAll(code *evidence.StageCode, trips []*evidence.Node) bool {
 func describeTrips(trips []*evidence.Node) string {
 	var names []string
 	for _, n := range trips {
-		for strings.HasPrefix(n.Name, "WholeStageCodegen") && len(n.Children) > 0 {
+		for plan.IsCodegen(n.Name) && len(n.Children) > 0 {
 			n = n.Children[0]
 		}
 		names = append(names, n.Name)

@@ -27,7 +27,7 @@ var classpathSeparator = &Check{
 	Needs:       needsConf,
 	Run: func(a *verdict.Assessment) (found []Finding) {
 		c := a.App.Conf()
-		for _, key := range append([]string{"spark.jars"}, classPathKeys...) {
+		for _, key := range []string{"spark.jars", keyDriverPath, keyExecutorPath} {
 			pattern, separator, name := commaInPath, ":", "colons"
 			if key == "spark.jars" {
 				pattern, separator, name = colonInList, ",", "commas"

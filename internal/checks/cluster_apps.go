@@ -64,8 +64,8 @@ The executor's keys, the task's, the discovery script and spark.rapids.gpu.resou
 			return nil
 		}
 		fix := steps("Replace "+asked+" in every spark.*.resource key, and tell the plugin:",
-			conf("spark.executor.resource."+offered+".amount", strconv.Itoa(app.Request.GPUs[asked])), conf("spark.rapids.gpu.resourceName", offered))
-		if c.Manager == "yarn" {
+			conf(executorKey(offered, "amount"), strconv.Itoa(app.Request.GPUs[asked])), conf(evidence.KeyResourceName, offered))
+		if c.Manager == evidence.YARN {
 			fix = conf(keyYARNDevice, offered)
 		}
 		return one(Error, fmt.Sprintf("%s asks for %q, but the workers call their GPUs %q", subject(app), asked, offered), fix,
@@ -87,7 +87,7 @@ A standalone cluster waits for ever. YARN fails an application whose executor is
 	FollowsFrom: append([]string{"resource-name-mismatch", "discovery-invalid", "mig-multiple", "executor-crash-loop"}, startFailureCodes()...),
 	OnCluster: forEachApp(func(c *evidence.Cluster, app *evidence.ClusterApp) []Finding {
 		if app.Refusal != "" {
-			return one(Error, "YARN refused the executors of "+app.ID+" as too large", "Ask for no more than the most allowed, or add a node that has it.",
+			return one(Error, "YARN refused the executors of "+app.ID+" as too large", askYARNForLess,
 				evidence.Fact{Text: app.Refusal, Origin: app.Origin})
 		}
 		wait := verdict.WhyWaiting(c, app)
@@ -101,10 +101,10 @@ A standalone cluster waits for ever. YARN fails an application whose executor is
 		}
 		var settings []string
 		for _, short := range wait.Short {
-			key, value := "spark.executor.resource."+short.Resource+".amount", strconv.Itoa(short.Has)
+			key, value := executorKey(short.Resource, "amount"), strconv.Itoa(short.Has)
 			switch short.Resource {
 			case verdict.Cores:
-				key = "spark.executor.cores"
+				key = keyCores
 			case verdict.Memory:
 				key, value = "spark.executor.memory", value+"m"
 			}
@@ -151,11 +151,11 @@ func mayHaveWorked(log *evidence.Log) bool {
 func crashCause(app *evidence.ClusterApp) (cause evidence.Fact, fix string) {
 	logs := &evidence.App{Logs: app.Logs}
 	for _, failure := range startFailureTable {
-		if line := firstLine(logs, slices.Concat(failure.signs, failure.vague)); line.Origin.Seen() {
+		if line := logs.FirstSign(slices.Concat(failure.signs, failure.vague)...); line.Origin.Seen() {
 			return line, failure.fix(&verdict.Assessment{App: logs}, line.Text)
 		}
 	}
-	if line := firstLine(logs, []evidence.Sign{evidence.LaunchFailed, evidence.FirstError}); line.Origin.Seen() {
+	if line := logs.FirstSign(evidence.LaunchFailed, evidence.FirstError); line.Origin.Seen() {
 		return line, "Mend what that line names; the whole log is on the worker's page."
 	}
 	return evidence.Fact{}, "Read an exited executor's stderr, in the work folder of its worker."

@@ -14,7 +14,7 @@ func crashingExecutors(a *verdict.Assessment) []Finding {
 	app := a.App
 	crashes := recordedCrashes(app)
 	succeeded := slices.ContainsFunc(app.Stages, func(s *evidence.Stage) bool { return s.Succeeded > 0 }) ||
-		firstLine(app, []evidence.Sign{evidence.TaskFinished}).Origin.Seen()
+		app.Shows(evidence.TaskFinished)
 	for _, log := range app.Logs {
 		// Below level INFO a driver logs no task that finishes.
 		wouldShow := app.Ended || log.Has(evidence.TasksQueued) || log.Has(evidence.PluginClassMissingOnExecutor)

@@ -12,24 +12,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-const factsShown = 8
-
 var needsSamples = Need{"samples of the GPUs", func(app *evidence.App) bool { return app.Samples != nil && len(app.Samples.Uses) > 0 }}
-
-// deviceChecks are those that rest on samples of the GPUs themselves.
-func deviceChecks() []*Check {
-	return []*Check{gpuHealth, gpuWrongDevice, gpuDoubleBooked, gpuIdle, discoveryOverridesAmount}
-}
-
-// RunOnHost runs the checks on one machine.
-func RunOnHost(h *evidence.Host) (findings []Finding) {
-	for _, check := range All() {
-		if check.OnHost != nil {
-			findings = check.add(findings, check.OnHost(h))
-		}
-	}
-	return ranked(findings)
-}
 
 func sampledUses(a *verdict.Assessment) []verdict.SampledUse {
 	if a.Sampled == nil {
@@ -66,7 +49,7 @@ Only stages with GPU operators, and those of libraries, are looked at. Low utili
 				continue
 			}
 			u := a.App.Samples.Uses[slices.IndexFunc(a.App.Samples.Uses, func(u *evidence.Use) bool { return u.Executor == ids[0] && u.HasContext() })]
-			text := fmt.Sprintf("stage %d: no activity for %s in %s %s, on %s", s.ID, human.Duration(longest), human.Plural(len(ids), "executor"), human.List(ids, 4), nameDevice(u.Device))
+			text := fmt.Sprintf("stage %d: no activity for %s in %s, on %s", s.ID, human.Duration(longest), human.Named("executor", ids, 4), nameDevice(u.Device))
 			if u.Memory > 0 {
 				text += " with " + human.Bytes(u.Memory) + " held"
 			}
@@ -80,9 +63,7 @@ Only stages with GPU operators, and those of libraries, are looked at. Low utili
 		if top := costliest(stages); top.Class == verdict.Library {
 			fix = "See that the training itself is on the GPU (XGBoost: device=cuda; PyTorch: model and data moved with .to(device)), and that it is not waiting for its input."
 		}
-		found := one(Warning, fmt.Sprintf("GPUs were opened and did no work in %s (%s of task time)", nameStages(stages), human.Percent(share)), fix, facts[:min(len(facts), factsShown)]...)
-		found[0].Share = &share
-		return found
+		return costing(one(Warning, "GPUs were opened and did no work in "+nameStages(stages), fix, firstFacts(facts)...), share)
 	},
 }
 
@@ -112,7 +93,7 @@ An address that is a UUID is always checked. A number is checked only in standal
 		}
 		return one(Warning, "Work went to a GPU that Spark had not assigned to it",
 			steps(`In your own code, take the device from TaskContext.get().resources()["gpu"].addresses[0], not cuda:0. On a host with unlike cards:`,
-				conf("spark.executorEnv.CUDA_DEVICE_ORDER", "PCI_BUS_ID")), facts[:min(len(facts), factsShown)]...)
+				conf("spark.executorEnv.CUDA_DEVICE_ORDER", "PCI_BUS_ID")), firstFacts(facts)...)
 	},
 }
 

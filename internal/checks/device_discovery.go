@@ -68,7 +68,7 @@ func invalidDiscovery(h *evidence.Host) (found []Finding) {
 			more = one(Error, "The discovery script fails, and a worker stops on that", mend, evidence.Fact{Text: d.Failure, Origin: evidence.Origin{Source: d.Script}})
 		case len(d.Addresses) == 0, slices.Contains(d.Addresses, ""):
 			more = one(Error, "The discovery script finds no GPU: nvidia-smi is probably missing or failing", mend, printedBy(d))
-		case len(slices.Compact(slices.Sorted(slices.Values(d.Addresses)))) < len(d.Addresses):
+		case hasDouble(d.Addresses):
 			more = one(Error, "The discovery script lists one GPU twice", mend, printedBy(d))
 		case len(unknown) > 0:
 			more = one(Error, "The discovery script lists GPUs that this host does not have: "+human.List(unknown, 8), mend, printedBy(d))

@@ -75,8 +75,8 @@ A power cap is how a busy GPU is meant to run, and is not reported.`,
 }
 
 func addAilment(found []Finding, fault evidence.Fault, d evidence.Device, fact evidence.Fact) []Finding {
-	ill, name := ailmentOf(fault), nameDevice(d)
-	message := strings.ToUpper(name[:1]) + name[1:] + " " + ill.what
+	ill := ailmentOf(fault)
+	message := human.Capitalized(nameDevice(d)) + " " + ill.what
 	if ill.what == "" || slices.ContainsFunc(found, func(f Finding) bool { return f.Message == message }) {
 		return found
 	}

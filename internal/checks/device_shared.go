@@ -32,7 +32,7 @@ Samples show it anywhere, by the GPU's UUID; with MPS or time-slicing it may be 
 		if facts = append(facts, sharedAddresses(a)...); facts == nil {
 			return nil
 		}
-		return one(Warning, "Executors share a GPU, and so its memory and its time", fix, facts[:min(len(facts), factsShown)]...)
+		return one(Warning, "Executors share a GPU, and so its memory and its time", fix, firstFacts(facts)...)
 	},
 	OnCluster: func(c *evidence.Cluster) (found []Finding) {
 		holders := map[string][]evidence.Fact{}

@@ -67,10 +67,6 @@ func unlessItRan(app *evidence.App) Severity {
 	return Error
 }
 
-func workerKey(resource, field string) string {
-	return "spark.worker.resource." + resource + "." + field
-}
-
 // limitGPUs says what does keep a worker to some of its host's GPUs.
 func limitGPUs(resource string, wanted int) string {
 	addresses := `"0"`
@@ -124,4 +120,8 @@ func mostDiscovered(app *evidence.App, resource string) (most int, fact evidence
 		}
 	}
 	return most, fact
+}
+
+func hasDouble(addresses []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(addresses)))) < len(addresses)
 }

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,12 +45,6 @@ func mend(severity Severity, message, lead string, e edits, facts ...evidence.Fa
 	return found
 }
 
-func executorKey(resource, field string) string {
-	return "spark.executor.resource." + resource + "." + field
-}
-
-func taskKey(resource string) string { return "spark.task.resource." + resource + ".amount" }
-
 func amount(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
 // taskAmount is the share of a GPU with which so many GPUs allow so many tasks. Spark rounds 1/amount down, so the
@@ -77,47 +70,4 @@ func oneGPU(a *verdict.Assessment) edits {
 		return e.and(taskKey(shape.Resource), "1")
 	}
 	return e
-}
-
-func yarnKey(resource string) string { return "spark.yarn.executor.resource." + resource + ".amount" }
-
-func defaultShape(a *verdict.Assessment) verdict.Shape {
-	return verdict.ShapeOf(verdict.Shapes(a.App), 0)
-}
-
-// untried reports whether a configuration has yet to show that Spark starts with it. Once it has, a fault that would
-// have stopped Spark must have been made good elsewhere.
-func untried(a *verdict.Assessment) bool {
-	submitted := a.App.Cluster != nil && !a.App.InCluster().Proposed
-	planned := slices.ContainsFunc(a.App.Logs, func(log *evidence.Log) bool { return len(log.Explains) > 0 })
-	return a.App.Env == nil && a.App.Intended != nil && !submitted && !planned && !verdict.RanAnything(a.App)
-}
-
-// resources returns the names of the GPU resources that have any key for an "executor", a "task" and so on.
-func resources(c *evidence.Conf, holder string) (names []string) {
-	prefix := "spark." + holder + ".resource."
-	for _, key := range c.Keys(prefix) {
-		rest := strings.TrimPrefix(key, prefix)
-		if name := rest[:max(strings.LastIndex(rest, "."), 0)]; c.IsGPUResource(name) {
-			names = appendNew(names, name)
-		}
-	}
-	return names
-}
-
-// reported returns the first line of a log that shows the sign, or else a reason for an executor's loss, or what YARN
-// says, that has the words.
-func reported(app *evidence.App, sign evidence.Sign, words string) evidence.Fact {
-	if line, ok := app.Sign(sign); ok {
-		return line
-	}
-	for _, e := range executors(app) {
-		if strings.Contains(e.Loss.Text, words) {
-			return e.Loss
-		}
-	}
-	if inCluster := app.InCluster(); strings.Contains(inCluster.Diagnostics, words) {
-		return evidence.Fact{Text: inCluster.Diagnostics, Origin: inCluster.Origin}
-	}
-	return evidence.Fact{}
 }

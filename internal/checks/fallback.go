@@ -2,11 +2,7 @@ package checks
 
 import (
 	"fmt"
-	"strings"
 
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
-	"github.com/gpudoctor/gpudoctor/internal/human"
-	"github.com/gpudoctor/gpudoctor/internal/plan"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
@@ -43,72 +39,4 @@ func siteFindings(a *verdict.Assessment, bridged bool) []Finding {
 		findings = append(findings, s.finding(a))
 	}
 	return findings
-}
-
-func (s *site) finding(a *verdict.Assessment) Finding {
-	explainOnly := a.Plugin.ExplainOnly.Origin.Seen()
-	f := Finding{Severity: Info, Message: s.message(explainOnly), Evidence: s.facts(), Fix: s.fix(a)}
-	if s.measured {
-		var cost string
-		f.Share, cost = costOf(a, s.stages)
-		f.Message += cost
-	}
-	switch {
-	case explainOnly, s.harmless != "":
-	case f.Share != nil && *f.Share >= fallbackShare, f.Share == nil && !s.byDesign():
-		f.Severity = Warning
-	}
-	return f
-}
-
-func (s *site) message(would bool) string {
-	verb := func(singular, plural string) string {
-		switch {
-		case would:
-			return "would " + plural
-		case len(s.operators) > 1:
-			return plural
-		}
-		return singular
-	}
-	subject := human.List(s.operators, 3)
-	var causes []string
-	for _, reason := range s.reasons {
-		// Only an expression's name adds to the operator's.
-		if isExpression(reason.Subject) {
-			causes = appendNew(causes, reason.Subject)
-		}
-	}
-	switch {
-	case s.harmless != "":
-		return s.harmless + " on the CPU, as intended"
-	case s.bridged:
-		if len(s.functions) > 0 {
-			causes = s.functions
-		}
-		return fmt.Sprintf("%s %s %s on the CPU", subject, verb("evaluates", "evaluate"), human.List(causes, 3))
-	case len(causes) > 0:
-		return fmt.Sprintf("%s %s on the CPU because of %s", subject, verb("stays", "stay"), human.List(causes, 3))
-	}
-	return fmt.Sprintf("%s %s on the CPU", subject, verb("stays", "stay"))
-}
-
-func isExpression(class string) bool {
-	return class != "" && !strings.HasSuffix(class, "Exec") && !strings.HasSuffix(class, "Command")
-}
-
-func (s *site) facts() []evidence.Fact {
-	const shown = 3
-	var facts []evidence.Fact
-	for _, reason := range s.reasons[:min(shown, len(s.reasons))] {
-		facts = append(facts, evidence.Fact{Text: plan.ShortReason(reason), Origin: reason.Origin})
-	}
-	if len(s.entries) > 0 {
-		where := "in " + nameEntries(s.entries)
-		if len(s.stages) > 0 {
-			where += ", " + nameStages(s.stages)
-		}
-		facts = append(facts, evidence.Fact{Text: where, Origin: s.origin})
-	}
-	return facts
 }

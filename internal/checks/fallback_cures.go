@@ -100,10 +100,9 @@ func (s *site) findTheReason(a *verdict.Assessment) string {
 		return "The driver log has no reason for it; it may not cover this query."
 	}
 	const addLog = "Add the driver log to this check: it has each operator's reason, and the setting that cures it if there is one."
-	// The plugin explains by default from 22.08 on. Its versions sort as text.
-	silent := a.Plugin.Version != "" && a.Plugin.Version < "22.08"
-	if explain := a.App.Conf().Get("spark.rapids.sql.explain"); strings.EqualFold(explain, "NONE") || explain == "" && silent {
-		return steps(addLog+" The run needs:", conf("spark.rapids.sql.explain", "NOT_ON_GPU"))
+	// The plugin explains by default from 22.08 on.
+	if explain := a.App.Conf().Get(evidence.KeyExplain); strings.EqualFold(explain, "NONE") || explain == "" && olderThan(a, "22.08") {
+		return steps(addLog+" The run needs:", conf(evidence.KeyExplain, "NOT_ON_GPU"))
 	}
 	return addLog
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-const kryoRegistrator = "com.nvidia.spark.rapids.GpuKryoRegistrator"
-
 // conf writes a setting to be pasted. Parts of it can come from a log.
 func conf(key, value string) string { return "--conf " + safetext.ShellWord(key+"="+value) }
 
@@ -77,8 +75,8 @@ func switchOn(a *verdict.Assessment) string {
 	if a.Plugin.ExplainOnly.Origin.Seen() {
 		fix = append(fix, conf(evidence.KeyMode, "executeOnGPU"))
 	}
-	if usesKryo(c) && c.Get(keyRegistrator) == "" {
-		fix = append(fix, conf(keyRegistrator, kryoRegistrator))
+	if usesKryo(c) && c.Get(evidence.KeyRegistrator) == "" {
+		fix = append(fix, conf(evidence.KeyRegistrator, evidence.KryoRegistrator))
 	}
 	switch key := c.GPURequest("executor"); {
 	case c == nil:

@@ -11,20 +11,14 @@ import (
 
 // This file has the start-up failures that the jars named in a configuration show, before any log does.
 
-var (
-	classPathKeys = []string{"spark.driver.extraClassPath", "spark.executor.extraClassPath"}
-	jarKeys       = append([]string{"spark.jars", "spark.jars.packages", "spark.yarn.dist.jars"}, classPathKeys...)
-)
-
 type namedPlugin struct {
 	evidence.PluginJar
 	key  string
 	fact evidence.Fact
 }
 
-// pluginJars returns each mention of the plugin's jar.
-func pluginJars(app *evidence.App) (jars []namedPlugin) {
-	c := app.Conf()
+// namedJars returns each mention of the plugin's jar in the settings.
+func namedJars(c *evidence.Conf) (jars []namedPlugin) {
 	for _, key := range jarKeys {
 		for rest := c.Get(key); ; {
 			jar, ok := evidence.FindPluginJar(rest)
@@ -35,14 +29,19 @@ func pluginJars(app *evidence.App) (jars []namedPlugin) {
 			_, rest, _ = strings.Cut(rest, jar.Name)
 		}
 	}
+	return jars
+}
+
+// pluginJars adds those on the driver's class path.
+func pluginJars(app *evidence.App) []namedPlugin {
+	c := app.Conf()
+	jars := namedJars(c)
 	for _, name := range app.PluginJars {
 		jar, _ := evidence.FindPluginJar(name)
 		jars = append(jars, namedPlugin{jar, "", evidence.Fact{Text: "the class path has " + name, Origin: c.Origin}})
 	}
 	return jars
 }
-
-func loaded(a *verdict.Assessment) bool { return a.Ladder.Loaded.Answer == verdict.Yes }
 
 var shuffleShim = regexp.MustCompile(`^com\.nvidia\.spark\.rapids\.spark(\d+)\.RapidsShuffleManager$`)
 
@@ -51,8 +50,8 @@ func foreseeMissingJar(a *verdict.Assessment) []Finding {
 	if !untried(a) || loaded(a) || len(a.App.Logs) > 0 {
 		return nil
 	}
-	if m := shuffleShim.FindStringSubmatch(c.Get("spark.shuffle.manager")); m != nil && m[1][0] == '3' && jars != nil && c.Lacks(classPathKeys[1]) && !c.Local() {
-		return one(Warning, "Spark 3 loads the RAPIDS shuffle manager before it sees --jars", addJar(a, "RapidsShuffleManager"), c.Fact("spark.shuffle.manager"), jars[0].fact)
+	if m := shuffleShim.FindStringSubmatch(c.Get(keyShuffleManager)); m != nil && m[1][0] == '3' && jars != nil && c.Lacks(keyExecutorPath) && !c.Local() {
+		return one(Warning, "Spark 3 loads the RAPIDS shuffle manager before it sees --jars", addJar(a, "RapidsShuffleManager"), c.Fact(keyShuffleManager), jars[0].fact)
 	}
 	mayName := func(key string) bool {
 		return c.Unresolved(key) || strings.Contains(c.Get(key), "*") || strings.Contains(c.Get(key), "rapids")
@@ -128,4 +127,12 @@ func foreseeOtherScala(a *verdict.Assessment) []Finding {
 		}
 	}
 	return nil
+}
+
+// namedJar cites the plugin's jar where the user named it. One in Spark's own folder says nothing of their intent.
+func namedJar(c *evidence.Conf) evidence.Fact {
+	if jars := namedJars(c); jars != nil {
+		return jars[0].fact
+	}
+	return evidence.Fact{}
 }

@@ -14,11 +14,10 @@ import (
 // This file has the start-up failures that settings other than the jar show, before any log does.
 
 func foreseeOtherShuffleManager(a *verdict.Assessment) []Finding {
-	const key = "spark.shuffle.manager"
 	c, spark := a.App.Conf(), a.App.SparkVersion
 	right := strings.ReplaceAll(spark, ".", "")
-	if m := shuffleShim.FindStringSubmatch(c.Get(key)); m != nil && apacheVersion.MatchString(spark) && m[1] != right && !verdict.RanAnything(a.App) {
-		return mend(Error, "The RAPIDS shuffle manager is not the one for Spark "+spark, "", set(key, strings.Replace(c.Get(key), m[1], right, 1)), c.Fact(key))
+	if m := shuffleShim.FindStringSubmatch(c.Get(keyShuffleManager)); m != nil && apacheVersion.MatchString(spark) && m[1] != right && !verdict.RanAnything(a.App) {
+		return mend(Error, "The RAPIDS shuffle manager is not the one for Spark "+spark, "", set(keyShuffleManager, strings.Replace(m[0], m[1], right, 1)), c.Fact(keyShuffleManager))
 	}
 	return nil
 }
@@ -29,12 +28,12 @@ func usesKryo(c *evidence.Conf) bool {
 
 func foreseeKryo(a *verdict.Assessment) []Finding {
 	switch c := a.App.Conf(); {
-	case !usesKryo(c) || c.Lists(keyRegistrator, kryoRegistrator) || c.Unresolved(keyRegistrator):
-	case c.Get(keyRegistrator) != "":
+	case !usesKryo(c) || c.Lists(evidence.KeyRegistrator, evidence.KryoRegistrator) || c.Unresolved(evidence.KeyRegistrator):
+	case c.Get(evidence.KeyRegistrator) != "":
 		return mend(Warning, "Kryo has another registrator than the plugin's, which breaks GPU broadcasts", "Unless yours calls the plugin's:",
-			set(keyRegistrator, c.Get(keyRegistrator)+","+kryoRegistrator), c.Fact(keyRegistrator))
-	case c.Lacks(keyRegistrator) && !loaded(a):
-		return mend(Error, "Kryo is used without the plugin's registrator", "", set(keyRegistrator, kryoRegistrator), c.Fact("spark.serializer"))
+			set(evidence.KeyRegistrator, c.Get(evidence.KeyRegistrator)+","+evidence.KryoRegistrator), c.Fact(evidence.KeyRegistrator))
+	case c.Lacks(evidence.KeyRegistrator) && !loaded(a):
+		return mend(Error, "Kryo is used without the plugin's registrator", "", set(evidence.KeyRegistrator, evidence.KryoRegistrator), c.Fact("spark.serializer"))
 	}
 	return nil
 }

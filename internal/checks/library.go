@@ -28,10 +28,8 @@ A cuML fit always runs on the GPU. XGBoost says which device it uses in each exe
 		if top.Code.Caller == evidence.XGBoost {
 			fix = "Add an executor's stderr to this check: XGBoost logs its device there. It uses a GPU only with device=cuda."
 		}
-		share, cost := costOf(a, stages)
-		found := one(Info, "Nothing says which device ran "+a.LibraryName(plan.Unknown)+cost, fix,
+		found := one(Info, "Nothing says which device ran "+a.LibraryName(plan.Unknown), fix,
 			evidence.Fact{Text: nameStages(stages) + ": " + top.Code.Name, Origin: top.Origin})
-		found[0].Share = share
-		return found
+		return costingStages(found, a, stages)
 	},
 }

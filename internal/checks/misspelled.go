@@ -14,37 +14,30 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-const (
-	keyConcurrent   = "spark.rapids.sql.concurrentGpuTasks"
-	keyResourceName = "spark.rapids.gpu.resourceName"
-	keyYARNDevice   = "spark.yarn.resourceGpuDeviceName"
-	keyRegistrator  = "spark.kryo.registrator"
-)
-
 // spellings are the keys that people type to set GPUs up. No other key of Spark or of the plugin is near one of them.
 var spellings = append([]string{
-	evidence.KeyPlugins, evidence.KeyExtensions, evidence.KeyEnabled, evidence.KeyMode, keyConcurrent, keyResourceName, keyYARNDevice, keyRegistrator,
-	"spark.rapids.sql.explain", "spark.rapids.sql.batchSizeBytes", "spark.rapids.sql.incompatibleOps.enabled",
+	evidence.KeyPlugins, evidence.KeyExtensions, evidence.KeyEnabled, evidence.KeyMode, keyConcurrent, evidence.KeyResourceName, keyYARNDevice, evidence.KeyRegistrator,
+	evidence.KeyExplain, keyBatchSize, "spark.rapids.sql.incompatibleOps.enabled",
 	"spark.rapids.sql.udfCompiler.enabled", "spark.rapids.sql.python.gpu.enabled", "spark.rapids.sql.multiThreadedRead.numThreads",
 	"spark.rapids.sql.reader.batchSizeBytes", "spark.rapids.sql.variableFloatAgg.enabled", "spark.rapids.sql.metrics.level",
 	"spark.rapids.memory.pinnedPool.size", "spark.rapids.memory.host.spillStorageSize", "spark.rapids.memory.gpu.pool",
 	"spark.rapids.memory.gpu.allocFraction", "spark.rapids.memory.gpu.minAllocFraction", "spark.rapids.memory.gpu.maxAllocFraction",
-	"spark.rapids.memory.gpu.reserve", "spark.rapids.shuffle.mode", "spark.rapids.skipGpuArchitectureCheck",
-	"spark.executor.cores", "spark.task.cpus", "spark.executor.extraClassPath", "spark.driver.extraClassPath",
-	"spark.resources.discoveryPlugin", "spark.shuffle.manager", "spark.sql.cache.serializer", "spark.worker.resourcesFile",
+	"spark.rapids.memory.gpu.reserve", "spark.rapids.shuffle.mode", evidence.KeySkipDeviceCheck,
+	keyCores, keyTaskCPUs, keyExecutorPath, keyDriverPath,
+	"spark.resources.discoveryPlugin", keyShuffleManager, "spark.sql.cache.serializer", "spark.worker.resourcesFile",
 }, resourceSpellings()...)
 
 // slips are wrong keys that are far from the right one in letters.
 var slips = map[string]string{
-	"spark.sql.plugins": evidence.KeyPlugins, "spark.rapids.plugins": evidence.KeyPlugins, "spark.task.cores": "spark.task.cpus",
+	"spark.sql.plugins": evidence.KeyPlugins, "spark.rapids.plugins": evidence.KeyPlugins, "spark.task.cores": keyTaskCPUs,
 	"spark.executor.gpus": "spark.executor.resource.gpu.amount", "spark.task.gpus": "spark.task.resource.gpu.amount",
 	"spark.executor.resource.gpu": "spark.executor.resource.gpu.amount", "spark.task.resource.gpu": "spark.task.resource.gpu.amount",
 	"spark.sql.rapids.enabled": evidence.KeyEnabled,
 }
 
 var (
-	resourceKey = regexp.MustCompile(`^spark\.(?:yarn\.)?(?:executor|task|driver|worker|am)\.resource\.\S+\.(?:amount|discoveryScript|vendor)$`)
-	perGPUKey   = regexp.MustCompile(`^spark\.rapids\.memory\.gpu\.?\d+\.`)
+	anyResourceKey = regexp.MustCompile(`^spark\.(?:yarn\.)?(?:executor|task|driver|worker|am)\.resource\.\S+\.(?:amount|discoveryScript|vendor)$`)
+	perGPUKey      = regexp.MustCompile(`^spark\.rapids\.memory\.gpu\.?\d+\.`)
 )
 
 const noMemoryPerGPU = "GPU memory settings hold for every executor alike, and cannot be given per GPU."
@@ -95,7 +88,7 @@ func resourceSpellings() (keys []string) {
 	for _, name := range []string{"gpu", "nvidia/miggpu"} {
 		keys = append(keys, taskKey(name), yarnKey(name), executorKey(name, "vendor"))
 		for _, holder := range []string{"executor", "driver", "worker"} {
-			keys = append(keys, "spark."+holder+".resource."+name+".amount", "spark."+holder+".resource."+name+".discoveryScript")
+			keys = append(keys, resourceKey(holder, name, "amount"), resourceKey(holder, name, "discoveryScript"))
 		}
 	}
 	return keys
@@ -111,7 +104,7 @@ var shortened = func() map[string]string {
 }()
 
 func meantKey(key string) string {
-	if slices.Contains(spellings, key) || slips[key] != "" || strings.Contains(key, ".resource.") && resourceKey.MatchString(key) {
+	if slices.Contains(spellings, key) || slips[key] != "" || strings.Contains(key, ".resource.") && anyResourceKey.MatchString(key) {
 		return slips[key]
 	}
 	if i := slices.IndexFunc(spellings, func(right string) bool { return near(key, right) }); i >= 0 {
@@ -122,11 +115,11 @@ func meantKey(key string) string {
 
 var (
 	choices = map[string][]string{
-		evidence.KeyEnabled: {"true", "false"}, evidence.KeyMode: {"executeOnGPU", "explainOnly"}, "spark.rapids.sql.explain": {"NONE", "ALL", "NOT_ON_GPU"},
+		evidence.KeyEnabled: {"true", "false"}, evidence.KeyMode: {"executeOnGPU", "explainOnly"}, evidence.KeyExplain: {"NONE", "ALL", "NOT_ON_GPU"},
 		"spark.rapids.memory.gpu.pool": {"ASYNC", "ARENA", "DEFAULT", "NONE"},
 	}
-	wholeNumbers = []string{"spark.executor.cores", "spark.task.cpus", keyConcurrent}
-	classes      = map[string]string{evidence.KeyPlugins: evidence.PluginClass, evidence.KeyExtensions: evidence.PluginExtension, keyRegistrator: kryoRegistrator}
+	wholeNumbers = []string{keyCores, keyTaskCPUs, keyConcurrent}
+	classes      = map[string]string{evidence.KeyPlugins: evidence.PluginClass, evidence.KeyExtensions: evidence.PluginExtension, evidence.KeyRegistrator: evidence.KryoRegistrator}
 )
 
 // meantValue returns "" for a value that is right, or too far off to guess.

@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -11,8 +12,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
-
-const keyResourceTypes = "yarn.resource-types"
 
 // mismatchedNames is the part of resource-name-mismatch that needs no cluster.
 func mismatchedNames(a *verdict.Assessment) (found []Finding) {
@@ -31,21 +30,16 @@ func mismatchedNames(a *verdict.Assessment) (found []Finding) {
 		found = append(found, mend(Error, "YARN is not asked for "+name+", so it reserves none and executors can share a device", "",
 			set(yarnKey(name), c.Get(key)), c.Fact(key), c.Fact(yarnKey(name)))...)
 	}
-	if looksFor := cmp.Or(c.Get(keyResourceName), "gpu"); executes(a) && !slices.Contains(resources(c, "executor"), looksFor) && !c.Unresolved(keyResourceName) &&
-		(c.Get(keyResourceName) != "" || c.Lacks(keyResourceName)) {
+	if looksFor := cmp.Or(c.Get(evidence.KeyResourceName), "gpu"); executes(a) && !slices.Contains(resources(c, "executor"), looksFor) && !c.Unresolved(evidence.KeyResourceName) &&
+		(c.Get(evidence.KeyResourceName) != "" || c.Lacks(evidence.KeyResourceName)) {
 		found = append(found, mend(Error, fmt.Sprintf("The plugin looks for a resource named %q, and executors have %q, so it ignores the GPU that Spark assigns", looksFor, name), "",
-			set(keyResourceName, name), c.Fact(key), c.Fact(keyResourceName))...)
+			set(evidence.KeyResourceName, name), c.Fact(key), c.Fact(evidence.KeyResourceName))...)
 	}
 	if offered := resources(c, "worker"); len(offered) > 0 && !slices.Contains(offered, name) && untried(a) && c.Manager() == evidence.Standalone {
 		found = append(found, mend(Error, fmt.Sprintf("Executors ask for %q, but the workers call their GPUs %q", name, offered[0]), "",
 			renamed(c, name, offered[0]), c.Fact(key), c.Fact(c.Keys("spark.worker.resource." + offered[0])[0]))...)
 	}
 	return slices.Concat(found, discoveredName(a, name), unknownToYARN(a, name))
-}
-
-// executes reports whether the plugin is meant to take a GPU.
-func executes(a *verdict.Assessment) bool {
-	return a.Plugin.Configured.Origin.Seen() && !a.Plugin.ExplainOnly.Origin.Seen() && !a.App.Conf().Unresolved(evidence.KeyMode)
 }
 
 // scriptOf returns the discovery script that a key names, if its text was read.
@@ -75,9 +69,9 @@ func discoveredName(a *verdict.Assessment, name string) []Finding {
 		keys[name] = executorKey(name, "discoveryScript")
 	}
 	for _, offered := range resources(c, "worker") {
-		keys[offered] = "spark.worker.resource." + offered + ".discoveryScript"
+		keys[offered] = workerKey(offered, "discoveryScript")
 	}
-	for _, expected := range sortedKeys(keys) {
+	for _, expected := range slices.Sorted(maps.Keys(keys)) {
 		if script, ok := scriptOf(a.App, keys[expected]); ok && script.Resource != expected {
 			return finding(script.Resource, expected, evidence.Fact{Text: script.File + " prints the name " + script.Resource, Origin: script.Origin}, c.Fact(keys[expected]))
 		}
@@ -104,8 +98,8 @@ func unknownToYARN(a *verdict.Assessment, name string) []Finding {
 		}
 	}
 	// Either of YARN's files can declare the types, so one that does not proves nothing.
-	if wanted := verdict.YARNResource(c, name); name != "" && c.Manager() == evidence.YARN && site.Get(keyResourceTypes) != "" && !site.Lists(keyResourceTypes, wanted) && !c.Unresolved(keyYARNDevice) {
-		asked, fact = wanted, site.Fact(keyResourceTypes)
+	if wanted := verdict.YARNResource(c, name); name != "" && c.Manager() == evidence.YARN && site.Get(evidence.KeyResourceTypes) != "" && !site.Lists(evidence.KeyResourceTypes, wanted) && !c.Unresolved(keyYARNDevice) {
+		asked, fact = wanted, site.Fact(evidence.KeyResourceTypes)
 	}
 	if asked == "" {
 		return nil
@@ -114,7 +108,7 @@ func unknownToYARN(a *verdict.Assessment, name string) []Finding {
 	if severity == Warning {
 		message = "This client of YARN has no resource type " + asked + ", so none is reserved if the job asks for one"
 	}
-	for declared := range strings.SplitSeq(site.Get(keyResourceTypes), ",") {
+	for declared := range strings.SplitSeq(site.Get(evidence.KeyResourceTypes), ",") {
 		if declared = strings.TrimSpace(declared); evidence.IsGPUResource(declared) && name == "gpu" {
 			return mend(Error, message, "", set(keyYARNDevice, declared), fact)
 		}

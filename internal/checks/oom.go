@@ -48,8 +48,8 @@ What helps is less on the GPU at once: fewer concurrent tasks, smaller batches, 
 		}
 		fix, pool := lessGPUMemory(a)
 		found := one(severity, human.Count(failures, "task")+where+" ran out of GPU memory"+outcome, fix, all[0].First, pool)
-		if share, cost := costOf(a, stages); len(stages) > 0 {
-			found[0].Message, found[0].Share = found[0].Message+cost, share
+		if len(stages) > 0 {
+			return costingStages(found, a, stages)
 		}
 		return found
 	},

@@ -30,8 +30,8 @@ Only executors that were up for the whole stage, and had no other work, count as
 		for _, p := range all {
 			stages = append(stages, p.stage)
 		}
-		fix := steps("Let tasks move at once:", conf("spark.locality.wait", "0"))
-		if c := a.App.Conf(); c.Get("spark.locality.wait") != "" && leadingNumber(c.Get("spark.locality.wait")) == 0 {
+		fix := steps("Let tasks move at once:", conf(keyLocalityWait, "0"))
+		if c := a.App.Conf(); c.Get(keyLocalityWait) != "" && leadingNumber(c.Get(keyLocalityWait)) == 0 {
 			fix = "Tasks are free to move already: see that spark.locality.wait.process and .node are unset, and that no executor is excluded."
 		}
 		if worst.stage.Code != nil && worst.stage.Code.Cached {
@@ -138,52 +138,4 @@ func otherWork(app *evidence.App, s *evidence.Stage, end evidence.Millis) map[*e
 		}
 	}
 	return busy
-}
-
-type gpuHost struct {
-	name   string
-	gpus   int
-	origin evidence.Origin
-}
-
-// gpuHosts counts the GPUs that an application held on each host, most first. Only a standalone cluster's addresses
-// tell GPUs apart.
-func gpuHosts(app *evidence.App) (hosts []gpuHost) {
-	if app.Conf().Manager() != evidence.Standalone {
-		return nil
-	}
-	addresses, origins := map[string][]string{}, map[string]evidence.Origin{}
-	for _, e := range executors(app) {
-		for _, address := range e.GPUs {
-			addresses[e.Host], origins[e.Host] = appendNew(addresses[e.Host], address), e.Origin
-		}
-	}
-	for _, name := range sortedKeys(addresses) {
-		hosts = append(hosts, gpuHost{name, len(addresses[name]), origins[name]})
-	}
-	slices.SortStableFunc(hosts, func(x, y gpuHost) int { return y.gpus - x.gpus })
-	return hosts
-}
-
-// unevenHosts is cluster-unbalanced as an application's executors show it.
-func unevenHosts(a *verdict.Assessment) []Finding {
-	hosts := gpuHosts(a.App)
-	// A cap on cores leaves a remainder on some hosts, however alike they are.
-	if len(hosts) < 2 || hosts[0].gpus-hosts[len(hosts)-1].gpus < 2 {
-		return nil
-	}
-	most, least := hosts[0], hosts[len(hosts)-1]
-	fact := evidence.Fact{Text: fmt.Sprintf("%s on %s, and %d on %s", human.Count(most.gpus, "GPU"), most.name, least.gpus, least.name), Origin: least.origin}
-	fix := steps("Let tasks leave a small host at once:", conf("spark.locality.wait", "0"))
-	all, _ := piles(a)
-	var lost evidence.Millis
-	for _, p := range all {
-		if slices.ContainsFunc(hosts, func(h gpuHost) bool { return h.name == p.executor.Host && h.gpus < most.gpus }) {
-			lost += p.lost
-		}
-	}
-	if lost > 0 {
-		return one(Warning, "The GPU hosts are not alike, and work that stayed on a small one cost about "+human.Duration(lost), fix, fact)
-	}
-	return one(Info, "The GPU hosts are not alike", fix, fact)
 }

@@ -19,7 +19,7 @@ Spark accepts these mistakes in silence: spark.rapids.* keys or the jar without 
 XGBoost, cuML and PyTorch use GPUs without the plugin.`,
 	Needs: needsConf,
 	Run: func(a *verdict.Assessment) []Finding {
-		if a.Plugin.Configured.Origin.Seen() || a.Ladder.Loaded.Answer == verdict.Yes || a.Plugin.Failure.Origin.Seen() {
+		if a.Plugin.Configured.Origin.Seen() || loaded(a) || a.Plugin.Failure.Origin.Seen() {
 			return nil
 		}
 		c := a.App.Conf()
@@ -66,16 +66,6 @@ func meantPlugin(app *evidence.App) evidence.Fact {
 		}
 		if jar := namedJar(c); jar.Origin.Seen() {
 			return jar
-		}
-	}
-	return evidence.Fact{}
-}
-
-// namedJar cites the plugin's jar where the user named it. One in Spark's own folder says nothing of their intent.
-func namedJar(c *evidence.Conf) evidence.Fact {
-	for _, key := range jarKeys {
-		if jar, ok := evidence.FindPluginJar(c.Get(key)); ok {
-			return evidence.Fact{Text: key + " names " + jar.Name, Origin: c.Fact(key).Origin}
 		}
 	}
 	return evidence.Fact{}

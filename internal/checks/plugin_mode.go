@@ -39,15 +39,13 @@ A session can flip the switch at any time, so it is read for each query. Queries
 				return s.Query() == nil || p.On(s.Query())
 			})...)
 		}
-		share, cost := costOf(a, stages)
 		fix := "Remove the spark.conf.set or SET that makes spark.rapids.sql.enabled false, or set it back to true sooner."
 		if p.Disabled.Origin.Seen() {
 			fix = switchOn(a)
 		}
-		found := one(Warning, "The RAPIDS plugin was switched off for "+human.Count(len(off), "query")+cost, fix,
+		found := one(Warning, "The RAPIDS plugin was switched off for "+human.Count(len(off), "query"), fix,
 			evidence.Fact{Text: "spark.rapids.sql.enabled=false in " + nameEntries(off), Origin: off[0].Queries[0].Origin}, p.Disabled)
-		found[0].Share = share
-		return found
+		return costingStages(found, a, stages)
 	},
 }
 

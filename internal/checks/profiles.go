@@ -90,10 +90,3 @@ func mostAtOnce(app *evidence.App, s *verdict.Stage) (busiest evidence.ExecutorW
 	}
 	return busiest, most
 }
-
-func stageEnd(app *evidence.App, s *verdict.Stage) evidence.Millis {
-	if s.End == 0 {
-		return app.LastEvent
-	}
-	return s.End
-}

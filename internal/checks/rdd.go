@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
-	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
@@ -49,9 +48,6 @@ File listing and schema inference are set-up, and are not counted.`,
 				fix = "spark-rapids-ml has a GPU " + estimator + " for PySpark, with the same interface."
 			}
 		}
-		found := one(severity, "The plugin cannot help with RDD code ("+human.Percent(share)+" of task time)", fix,
-			evidence.Fact{Text: nameStages(stages) + ": " + what, Origin: top.Origin})
-		found[0].Share = &share
-		return found
+		return costing(one(severity, "The plugin cannot help with RDD code", fix, evidence.Fact{Text: nameStages(stages) + ": " + what, Origin: top.Origin}), share)
 	},
 }

@@ -3,7 +3,6 @@ package checks
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -41,10 +40,6 @@ Each resource profile is worked out by itself. With spark.executor.cores unset a
 	},
 }
 
-func stagesOfProfile(a *verdict.Assessment, profile int) []*verdict.Stage {
-	return slices.DeleteFunc(slices.Clone(a.Stages), func(s *verdict.Stage) bool { return s.Profile != profile })
-}
-
 func describeShape(s verdict.Shape) evidence.Fact {
 	text := fmt.Sprintf("%s and %s per executor, %s and %s of a GPU per task", human.Count(s.Cores, "core"), human.Count(int(s.GPUs), "GPU"),
 		human.Count(s.TaskCPUs, "core"), amount(s.TaskGPUs))
@@ -70,7 +65,7 @@ func tooFewSlots(a *verdict.Assessment, s verdict.Shape, severity Severity) []Fi
 		}
 		return mend(severity, message, "", set(taskKey(s.Resource), right), describeShape(s))
 	case s.Slots() < concurrent && s.Profile == 0 && a.Plugin.Configured.Origin.Seen() && !c.Local():
-		e := set("spark.executor.cores", strconv.Itoa(concurrent*s.TaskCPUs))
+		e := set(keyCores, strconv.Itoa(concurrent*s.TaskCPUs))
 		if s.TaskGPUs > 0 {
 			e = e.and(taskKey(s.Resource), taskAmount(s.GPUs, concurrent))
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
@@ -29,18 +28,13 @@ func measure(a *verdict.Assessment, of func(*verdict.Stage) evidence.Millis) (st
 	return stages, sum, worst
 }
 
-func costing(found []Finding, share float64) []Finding {
-	found[0].Message, found[0].Share = found[0].Message+" ("+human.Percent(share)+" of task time)", &share
-	return found
-}
-
 // permits returns how many tasks the plugin lets onto a GPU, and whether it changes that as it goes.
 func permits(a *verdict.Assessment) (n int, tuned bool) {
-	c, version := a.App.Conf(), a.Plugin.Version
-	if n = 2; version != "" && version < "23.06" {
+	c := a.App.Conf()
+	if n = 2; olderThan(a, "23.06") {
 		n = 1
 	}
-	return cmp.Or(max(int(c.Number(keyConcurrent)), 0), n), version >= "25.06" && !c.Is(keyConcurrent+".dynamic", "false")
+	return cmp.Or(max(int(c.Number(keyConcurrent)), 0), n), a.Plugin.Version >= "25.06" && !c.Is(keyConcurrent+".dynamic", "false")
 }
 
 var gpuSpill = &Check{
@@ -127,66 +121,10 @@ func netOfOverlaps(a *verdict.Assessment, excessOf func(*verdict.Stage) evidence
 	return net
 }
 
-var tinyTasks = &Check{
-	Code:  "tiny-tasks",
-	Title: "GPU tasks are too small to keep a GPU busy",
-	Severity: fmt.Sprintf("for stages of %d tasks or more, with under %d MB and %s of work each: warning from %d%% of task time; otherwise info",
-		tinyCount, tinyMB, human.Duration(tinyTime), tinyShare),
-	Explanation: `Each task pays to be scheduled, to queue for the GPU and to launch its kernels, so a GPU gains only on batches of hundreds of megabytes. Spark's defaults, made for CPUs, give it far less.
-
-A stream's micro-batches are small on purpose, and are left out.`,
-	Needs: needsEvents,
-	Run: func(a *verdict.Assessment) []Finding {
-		stages, sum, worst := measure(a, func(s *verdict.Stage) evidence.Millis {
-			tasks := int64(s.Ended)
-			streams := s.Job == nil || s.Job.Stream != "" || s.Query() != nil && cmp.Or(s.Query().Stream, s.Query().Root.Stream) != ""
-			if streams || tasks < tinyCount || s.Cost.InputBytes == 0 || s.Cost.InputBytes/tasks >= tinyMB<<20 || (s.TaskTime-s.Cost.SemaphoreWait)/evidence.Millis(tasks) >= tinyTime {
-				return 0
-			}
-			return s.Time()
-		})
-		if stages == nil {
-			return nil
-		}
-		severity, share := Info, a.Time.Share(sum)
-		if share >= tinyShare {
-			severity = Warning
-		}
-		text := fmt.Sprintf("stage %d: %s that read %.3g MB each", worst.ID, human.Count(worst.Ended, "task"), max(float64(worst.Cost.InputBytes)/float64(worst.Ended)/(1<<20), 0.001))
-		return costing(one(severity, "The GPU tasks of "+nameStages(stages)+" have too little input each", largerTasks(a, worst), evidence.Fact{Text: text, Origin: worst.Origin}), share)
-	},
-}
-
-func largerTasks(a *verdict.Assessment, s *verdict.Stage) string {
-	const key, goodMB = "spark.sql.files.maxPartitionBytes", 512
-	c := a.App.Conf()
-	if !slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return strings.Contains(scope, "Scan") }) {
-		partitions := max(int(s.Cost.InputBytes>>20)/128, verdict.ShapeOf(verdict.Shapes(a.App), s.Profile).Slots()*len(s.ByExecutor), 1)
-		if partitions < s.Ended {
-			return steps("Shuffle into fewer partitions:", conf("spark.sql.shuffle.partitions", strconv.Itoa(partitions)))
-		}
-		return "There are no more tasks than slots: the job is too small for this many executors."
-	}
-	if now := bytesOf(c, key, 128<<20); now >= goodMB<<20 {
-		return steps("Few of each file's columns or rows are read, or the files are small. Compact them, or pack more into a task:", conf(key, strconv.Itoa(min(now>>19, 4096))+"m"))
-	}
-	return conf(key, strconv.Itoa(goodMB)+"m")
-}
-
-// bytesOf reads a size that is in bytes unless it has a unit.
-func bytesOf(c *evidence.Conf, key string, otherwise int) int {
-	if n, err := strconv.Atoi(c.Get(key)); err == nil {
-		return n
-	}
-	return cmp.Or(c.Megabytes(key)<<20, otherwise)
-}
-
-const keyBatchSize = "spark.rapids.sql.batchSizeBytes"
-
 // smallerBatch is half the size in force, whose default was twice as large before 23.06.
 func smallerBatch(a *verdict.Assessment) string {
 	size := 1 << 30
-	if version := a.Plugin.Version; version != "" && version < "23.06" {
+	if olderThan(a, "23.06") {
 		size *= 2
 	}
 	return strconv.Itoa(max(bytesOf(a.App.Conf(), keyBatchSize, size)>>21, 1)) + "m"

@@ -72,7 +72,7 @@ A --jars path that does not exist is not fatal by itself, and spark.jars set in 
 		code: "kryo-registrator", title: "Kryo is used without the plugin's registrator",
 		explanation: `With spark.serializer set to Kryo the plugin needs its own classes registered, and stops the application if spark.kryo.registrator is unset, even in explain-only mode.`,
 		signs:       []evidence.Sign{evidence.KryoUnregistered}, foresee: foreseeKryo,
-		fix: always(conf("spark.kryo.registrator", kryoRegistrator)),
+		fix: always(conf(evidence.KeyRegistrator, evidence.KryoRegistrator)),
 	},
 	{
 		code: "shuffle-manager-mismatch", title: "The RAPIDS shuffle manager is the one for another Spark version",
@@ -80,7 +80,7 @@ A --jars path that does not exist is not fatal by itself, and spark.jars set in 
 		signs:       []evidence.Sign{evidence.ShuffleMismatch}, foresee: foreseeOtherShuffleManager,
 		fix: func(_ *verdict.Assessment, line string) string {
 			if m := rightShuffleManager.FindStringSubmatch(line); m != nil {
-				return conf("spark.shuffle.manager", m[1])
+				return conf(keyShuffleManager, m[1])
 			}
 			return "Put your exact Spark version, without dots, into spark.shuffle.manager."
 		},
@@ -113,7 +113,7 @@ A --jars path that does not exist is not fatal by itself, and spark.jars set in 
 On a cluster the cause is only in the executor's stderr: the driver logs "Command exited with code 1" and starts another.`,
 		signs: []evidence.Sign{evidence.NoCUDA}, foresee: foreseePodsWithNoGPU,
 		fix: always("See that nvidia-smi, run where the executor runs (in its container too), shows a GPU and a recent driver.",
-			"To try the job without a GPU:", conf(evidence.KeyMode, "explainOnly")+" "+conf("spark.rapids.skipGpuArchitectureCheck", "true")),
+			"To try the job without a GPU:", conf(evidence.KeyMode, "explainOnly")+" "+conf(evidence.KeySkipDeviceCheck, "true")),
 	},
 	gpuMemoryTaken,
 	{
@@ -130,7 +130,7 @@ func addJar(a *verdict.Assessment, line string) string {
 	switch {
 	case strings.Contains(line, "RapidsShuffleManager"):
 		return steps("Spark 3 loads the shuffle manager before it sees --jars, so the jar must lie on every host:",
-			"--conf "+classPathKeys[0]+"="+jarPath(a)+" --conf "+classPathKeys[1]+"="+jarPath(a),
+			"--conf "+keyDriverPath+"="+jarPath(a)+" --conf "+keyExecutorPath+"="+jarPath(a),
 			"The number in the class's name must be your exact Spark version, without dots.")
 	case strings.Contains(line, evidence.PluginExtension):
 		// With spark.plugins set, the application would not have got as far as this warning.
@@ -173,9 +173,9 @@ func startFailureCodes() []string {
 }
 
 func (f startFailure) run(a *verdict.Assessment) []Finding {
-	line := firstLine(a.App, f.signs)
-	if !slices.ContainsFunc(startFailureTable, func(other startFailure) bool { return firstLine(a.App, other.signs).Origin.Seen() }) {
-		line = cmp.Or(line, firstLine(a.App, f.vague))
+	line := a.App.FirstSign(f.signs...)
+	if !slices.ContainsFunc(startFailureTable, func(other startFailure) bool { return a.App.Shows(other.signs...) }) {
+		line = cmp.Or(line, a.App.FirstSign(f.vague...))
 	}
 	if !line.Origin.Seen() {
 		if f.foresee != nil && a.Plugin.Configured.Origin.Seen() {
@@ -184,7 +184,7 @@ func (f startFailure) run(a *verdict.Assessment) []Finding {
 		return nil
 	}
 	severity := Error
-	if a.Ladder.Loaded.Answer == verdict.Yes && verdict.RanAnything(a.App) {
+	if loaded(a) && verdict.RanAnything(a.App) {
 		severity = Warning
 	}
 	facts := []evidence.Fact{line}
@@ -192,13 +192,4 @@ func (f startFailure) run(a *verdict.Assessment) []Finding {
 		facts = append(facts, f.facts(a)...)
 	}
 	return one(severity, f.title, f.fix(a, line.Text), facts...)
-}
-
-func firstLine(app *evidence.App, signs []evidence.Sign) evidence.Fact {
-	for _, sign := range signs {
-		if fact, ok := app.Sign(sign); ok {
-			return fact
-		}
-	}
-	return evidence.Fact{}
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-const askTheCluster = "Add --master or --yarn to this check: it then names the worker that comes closest, and what that lacks."
+const (
+	askTheCluster  = "Add --master or --yarn to this check: it then names the worker that comes closest, and what that lacks."
+	askYARNForLess = "Ask for no more than the most allowed, or add a node that has it."
+)
 
 // retryTime is how often Spark repeats a warning that it waits for executors or for slots.
 const retryTime evidence.Millis = 15 * 1000
@@ -18,7 +21,7 @@ const retryTime evidence.Millis = 15 * 1000
 // unmetRequest is the part of resources-unsatisfiable that is not about the default executor on a cluster.
 func unmetRequest(a *verdict.Assessment) []Finding {
 	if line, ok := a.App.Sign(evidence.YARNRefused); ok {
-		return one(Error, "YARN refused the executors as too large", "Ask for no more than the most allowed, or add a node that has it.", line)
+		return one(Error, "YARN refused the executors as too large", askYARNForLess, line)
 	}
 	if found := slices.Concat(beyondYARNsLimits(a), starvedStages(a)); found != nil || a.App.Cluster != nil {
 		return found
@@ -120,7 +123,7 @@ func beyondYARNsLimits(a *verdict.Assessment) (found []Finding) {
 		}
 	}
 	for name, n := range request.GPUs {
-		hold(n, name, keyResourceTypes+"."+name+".maximum-allocation", Error)
+		hold(n, name, evidence.KeyResourceTypes+"."+name+".maximum-allocation", Error)
 		// Other nodes may have more than the one that this file is from.
 		hold(n, name, "yarn.nodemanager.resource-type."+name, Warning)
 	}

@@ -37,10 +37,10 @@ The fractional task amount that suits SQL allows just that. From Spark 3.4 on, c
 			}
 		}
 		// NCCL says the same when the executor of another task has died.
-		if line, ok := a.App.Sign(evidence.SharedDevice); ok && !firstLine(a.App, []evidence.Sign{evidence.ExecutorLost}).Origin.Seen() {
+		if line, ok := a.App.Sign(evidence.SharedDevice); ok && !a.App.Shows(evidence.ExecutorLost) {
 			return one(Warning, "Training tasks ran on the same GPU", whole.String(), line)
 		}
-		jar := oldXGBoost.FindString(c.Get("spark.jars") + "," + c.Get("spark.jars.packages") + "," + c.Get("spark.executor.extraClassPath"))
+		jar := oldXGBoost.FindString(c.Get("spark.jars") + "," + c.Get("spark.jars.packages") + "," + c.Get(keyExecutorPath))
 		if jar != "" && shape.TaskGPUs > 0 && shape.TaskGPUs < 1 && (shape.Cores == 0 || float64(shape.CPUSlots()) > shape.GPUs) && len(a.StagesOf(verdict.Library)) == 0 {
 			return mend(Warning, "XGBoost's training tasks can share a GPU, and hang", "Move to XGBoost 2, or give each task a whole GPU:", whole,
 				c.Fact(taskKey(shape.Resource)), evidence.Fact{Text: jar + " cannot ask for a GPU for its stage alone", Origin: c.Fact("spark.jars").Origin})
@@ -62,9 +62,9 @@ func namesTraining(c *evidence.Conf) bool {
 // trains is also true where the training is yet to come, or outside the selection.
 func trains(a *verdict.Assessment, stages []*verdict.Stage) bool {
 	leftOut := func(s *evidence.Stage) bool {
-		return a.Selected && s.Code != nil && s.Code.Barrier && (len(stages) == 0 || s.Profile == stages[0].Profile)
+		return a.Selected && s.IsBarrier() && (len(stages) == 0 || s.Profile == stages[0].Profile)
 	}
 	return slices.ContainsFunc(stages, func(s *verdict.Stage) bool { return s.Class == verdict.Library }) ||
 		(len(a.Stages) == 0 || !a.App.Ended) && namesTraining(a.App.Conf()) || slices.ContainsFunc(a.App.Stages, leftOut) ||
-		firstLine(a.App, []evidence.Sign{evidence.XGBoostOnGPU, evidence.CuMLFit}).Origin.Seen()
+		a.App.Shows(evidence.XGBoostOnGPU, evidence.CuMLFit)
 }

@@ -11,16 +11,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
-// Names that several packages need.
-const (
-	PluginClass     = "com.nvidia.spark.SQLPlugin"
-	PluginExtension = "com.nvidia.spark.rapids.SQLExecPlugin"
-	KeyExtensions   = "spark.sql.extensions"
-	KeyPlugins      = "spark.plugins"
-	KeyEnabled      = "spark.rapids.sql.enabled"
-	KeyMode         = "spark.rapids.sql.mode"
-)
-
 // Conf is a Spark configuration. A nil Conf has no keys.
 type Conf struct {
 	Origin Origin
@@ -91,11 +81,11 @@ func (c *Conf) Fact(key string) Fact {
 	return Fact{safetext.Clean(key + "=" + c.Get(key)), cmp.Or(c.origins[key], c.Origin)}
 }
 
-// Local reports whether the master is local mode, which local-cluster is not.
-func (c *Conf) Local() bool {
-	master := c.Get("spark.master")
-	return master == "local" || strings.HasPrefix(master, "local[")
-}
+// Manager returns the cluster manager that the master names, or "".
+func (c *Conf) Manager() string { return ManagerOf(c.Get(KeyMaster)) }
+
+// Local reports whether the master is local mode.
+func (c *Conf) Local() bool { return IsLocal(c.Get(KeyMaster)) }
 
 // IsGPUResource reports whether a resource's name stands for GPUs or MIG instances.
 func IsGPUResource(name string) bool {
@@ -105,7 +95,7 @@ func IsGPUResource(name string) bool {
 
 // IsGPUResource is also true of the name that the plugin is told to use.
 func (c *Conf) IsGPUResource(name string) bool {
-	return IsGPUResource(name) || name != "" && name == c.Get("spark.rapids.gpu.resourceName")
+	return IsGPUResource(name) || name != "" && name == c.Get(KeyResourceName)
 }
 
 // GPURequest returns the key with which the default profile asks for GPUs for each "executor" or "task", or "".
@@ -126,44 +116,6 @@ func (a *App) Conf() *Conf {
 		return a.Env
 	}
 	return a.Intended
-}
-
-// The Scala version must follow at once: rapids-4-spark-tools and rapids-4-spark-sql are not the plugin.
-var pluginJar = regexp.MustCompile(`(?:rapids-4-spark|cudf-spark)_(2\.\d+)[-:](\d+\.\d+\.\d+)[\w.-]*`)
-
-// PluginJar is a plugin jar's file name, or its Maven coordinates, taken apart.
-type PluginJar struct{ Name, Scala, Version string }
-
-// FindPluginJar returns the first plugin jar that the text names.
-func FindPluginJar(text string) (PluginJar, bool) {
-	if !strings.Contains(text, "-spark_") {
-		return PluginJar{}, false
-	}
-	m := pluginJar.FindStringSubmatch(text)
-	if m == nil {
-		return PluginJar{}, false
-	}
-	return PluginJar{m[0], m[1], m[2]}, true
-}
-
-// The cluster managers.
-const (
-	Standalone = "standalone"
-	YARN       = "yarn"
-	Kubernetes = "kubernetes"
-)
-
-// Manager returns the cluster manager that the master names, or "".
-func (c *Conf) Manager() string {
-	switch master := c.Get("spark.master"); {
-	case strings.HasPrefix(master, "spark://"):
-		return Standalone
-	case strings.HasPrefix(master, "yarn"):
-		return YARN
-	case strings.HasPrefix(master, "k8s"):
-		return Kubernetes
-	}
-	return ""
 }
 
 var memorySize = regexp.MustCompile(`^(\d{1,9})\s*([kmgt]?)b?$`)

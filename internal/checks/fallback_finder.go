@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,76 +8,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/plan"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
-
-// A site is all the work that is on the CPU for one cause.
-type site struct {
-	operators []string
-	reasons   []evidence.Reason
-	// bridged says that the operators are on the GPU, and only some functions of theirs are not.
-	bridged   bool
-	functions []string
-	// harmless names work that belongs on the CPU, with its verb.
-	harmless string
-
-	entries []*verdict.Entry
-	stages  []*verdict.Stage
-	counted map[*verdict.Stage]bool
-	// measured says that the stages' time is the cost: the work ran, or was not needed.
-	measured bool
-	origin   evidence.Origin
-}
-
-// key is the same for sites with the same cause.
-func (s *site) key() string {
-	var parts []string
-	switch {
-	case s.harmless != "":
-		return s.harmless
-	case len(s.reasons) > 0:
-		for _, r := range s.reasons {
-			parts = append(parts, r.Subject+" "+r.Text)
-		}
-	case s.bridged:
-		parts = slices.Clone(s.functions)
-	default:
-		for _, name := range s.operators {
-			parts = appendNew(parts, withoutTable(name))
-		}
-	}
-	slices.Sort(parts)
-	return fmt.Sprint(parts)
-}
-
-// scanKind is what a scan's name says before its table: a format, or a class such as JDBCRelation.
-var scanKind = regexp.MustCompile(`^(BatchScan|Scan \w+|Scan)(?:$|[ (\[])`)
-
-// withoutTable keeps one cause in many tables from becoming as many findings, each too small to warn of.
-func withoutTable(name string) string {
-	if m := scanKind.FindStringSubmatch(name); m != nil {
-		return m[1]
-	}
-	return name
-}
-
-func (s *site) addStages(stages []*verdict.Stage) {
-	if s.counted == nil {
-		s.counted = map[*verdict.Stage]bool{}
-	}
-	for _, stage := range stages {
-		if !s.counted[stage] {
-			s.counted[stage], s.stages = true, append(s.stages, stage)
-		}
-	}
-}
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
 
 const (
 	deltaMetadata = "Delta Lake's metadata queries run"
@@ -100,7 +28,7 @@ type siteFinder struct {
 
 // pluginPlanned is false where everything is on the CPU for want of the plugin. A driver whose executors failed did plan.
 func pluginPlanned(a *verdict.Assessment) bool {
-	return a.Plugin.Proof.Origin.Seen() || a.Ladder.Loaded.Answer == verdict.Yes
+	return a.Plugin.Proof.Origin.Seen() || loaded(a)
 }
 
 func newSiteFinder(a *verdict.Assessment, bridged bool) *siteFinder {

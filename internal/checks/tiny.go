@@ -1,0 +1,59 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/verdict"
+)
+
+var tinyTasks = &Check{
+	Code:  "tiny-tasks",
+	Title: "GPU tasks are too small to keep a GPU busy",
+	Severity: fmt.Sprintf("for stages of %d tasks or more, with under %d MB and %s of work each: warning from %d%% of task time; otherwise info",
+		tinyCount, tinyMB, human.Duration(tinyTime), tinyShare),
+	Explanation: `Each task pays to be scheduled, to queue for the GPU and to launch its kernels, so a GPU gains only on batches of hundreds of megabytes. Spark's defaults, made for CPUs, give it far less.
+
+A stream's micro-batches are small on purpose, and are left out.`,
+	Needs: needsEvents,
+	Run: func(a *verdict.Assessment) []Finding {
+		stages, sum, worst := measure(a, func(s *verdict.Stage) evidence.Millis {
+			tasks := int64(s.Ended)
+			streams := s.Job == nil || s.Job.Stream != "" || s.Query() != nil && cmp.Or(s.Query().Stream, s.Query().Root.Stream) != ""
+			if streams || tasks < tinyCount || s.Cost.InputBytes == 0 || s.Cost.InputBytes/tasks >= tinyMB<<20 || (s.TaskTime-s.Cost.SemaphoreWait)/evidence.Millis(tasks) >= tinyTime {
+				return 0
+			}
+			return s.Time()
+		})
+		if stages == nil {
+			return nil
+		}
+		severity, share := Info, a.Time.Share(sum)
+		if share >= tinyShare {
+			severity = Warning
+		}
+		text := fmt.Sprintf("stage %d: %s that read %.3g MB each", worst.ID, human.Count(worst.Ended, "task"), max(float64(worst.Cost.InputBytes)/float64(worst.Ended)/(1<<20), 0.001))
+		return costing(one(severity, "The GPU tasks of "+nameStages(stages)+" have too little input each", largerTasks(a, worst), evidence.Fact{Text: text, Origin: worst.Origin}), share)
+	},
+}
+
+func largerTasks(a *verdict.Assessment, s *verdict.Stage) string {
+	const key, goodMB = "spark.sql.files.maxPartitionBytes", 512
+	c := a.App.Conf()
+	if !slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return strings.Contains(scope, "Scan") }) {
+		partitions := max(int(s.Cost.InputBytes>>20)/128, verdict.ShapeOf(verdict.Shapes(a.App), s.Profile).Slots()*len(s.ByExecutor), 1)
+		if partitions < s.Ended {
+			return steps("Shuffle into fewer partitions:", conf("spark.sql.shuffle.partitions", strconv.Itoa(partitions)))
+		}
+		return "There are no more tasks than slots: the job is too small for this many executors."
+	}
+	if now := bytesOf(c, key, 128<<20); now >= goodMB<<20 {
+		return steps("Few of each file's columns or rows are read, or the files are small. Compact them, or pack more into a task:", conf(key, strconv.Itoa(min(now>>19, 4096))+"m"))
+	}
+	return conf(key, strconv.Itoa(goodMB)+"m")
+}

@@ -1,0 +1,89 @@
+package evidence
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// The plugin's classes.
+const (
+	PluginClass     = "com.nvidia.spark.SQLPlugin"
+	PluginExtension = "com.nvidia.spark.rapids.SQLExecPlugin"
+	KryoRegistrator = "com.nvidia.spark.rapids.GpuKryoRegistrator"
+)
+
+// The keys that several packages need.
+const (
+	KeyMaster          = "spark.master"
+	KeyPlugins         = "spark.plugins"
+	KeyExtensions      = "spark.sql.extensions"
+	KeyRegistrator     = "spark.kryo.registrator"
+	KeyEnabled         = "spark.rapids.sql.enabled"
+	KeyMode            = "spark.rapids.sql.mode"
+	KeyExplain         = "spark.rapids.sql.explain"
+	KeyResourceName    = "spark.rapids.gpu.resourceName"
+	KeySkipDeviceCheck = "spark.rapids.skipGpuArchitectureCheck"
+	KeyEventLog        = "spark.eventLog.enabled"
+	KeyEventLogDir     = "spark.eventLog.dir"
+	KeyHistoryDir      = "spark.history.fs.logDirectory"
+	KeyHistoryServer   = "spark.yarn.historyServer.address"
+	KeyResourceManager = "spark.hadoop.yarn.resourcemanager.webapp.address"
+	// KeyResourceTypes is one of YARN's own files.
+	KeyResourceTypes = "yarn.resource-types"
+)
+
+// DefaultEventLogDir is Spark's own, which it does not make.
+const DefaultEventLogDir = "/tmp/spark-events"
+
+// The cluster managers.
+const (
+	Standalone = "standalone"
+	YARN       = "yarn"
+	Kubernetes = "kubernetes"
+)
+
+// ManagerOf returns the cluster manager that a master's address names, or "".
+func ManagerOf(master string) string {
+	switch {
+	case strings.HasPrefix(master, "spark://"):
+		return Standalone
+	case strings.HasPrefix(master, "yarn"):
+		return YARN
+	case strings.HasPrefix(master, "k8s"):
+		return Kubernetes
+	}
+	return ""
+}
+
+// IsLocal reports whether a master's address is local mode, which local-cluster is not.
+func IsLocal(master string) bool { return master == "local" || strings.HasPrefix(master, "local[") }
+
+var appID = regexp.MustCompile(AppIDPattern)
+
+// FindAppID returns the first application id in the text, or "".
+func FindAppID(text string) string { return appID.FindString(text) }
+
+// FindAppIDs returns them all.
+func FindAppIDs(text string) []string { return appID.FindAllString(text, -1) }
+
+// CompareIDs puts executor 2 before executor 10.
+func CompareIDs(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+
+// The Scala version must follow at once: rapids-4-spark-tools and rapids-4-spark-sql are not the plugin.
+var pluginJar = regexp.MustCompile(`(?:rapids-4-spark|cudf-spark)_(2\.\d+)[-:](\d+\.\d+\.\d+)[\w.-]*`)
+
+// PluginJar is a plugin jar's file name, or its Maven coordinates, taken apart.
+type PluginJar struct{ Name, Scala, Version string }
+
+// FindPluginJar returns the first plugin jar that the text names.
+func FindPluginJar(text string) (PluginJar, bool) {
+	if !strings.Contains(text, "-spark_") {
+		return PluginJar{}, false
+	}
+	m := pluginJar.FindStringSubmatch(text)
+	if m == nil {
+		return PluginJar{}, false
+	}
+	return PluginJar{m[0], m[1], m[2]}, true
+}
