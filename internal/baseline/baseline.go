@@ -37,7 +37,6 @@ var (
 	startsFile = regexp.MustCompile(`(?:^|[\r\n])[\s{]*"?` + marker + `"?\s*:`)
 	// A tool such as jq may have sorted the report's keys.
 	startsReport = regexp.MustCompile(`^\s*\{\s*"(?:schema|application)"\s*:`)
-	appID        = regexp.MustCompile(`^(?:` + evidence.AppIDPattern + `)$`)
 )
 
 // decoded takes the UTF-16 in which PowerShell saves a command's output.
@@ -66,7 +65,7 @@ func read(ctx context.Context, name string, request collect.Request, predicted b
 	case name == "-":
 		return nil, errors.New("standard input is for the run's own log; name a file or a pipe")
 	case err == nil && !info.IsDir():
-	case err == nil, strings.Contains(name, "://"), appID.MatchString(name):
+	case err == nil, strings.Contains(name, "://"), evidence.FindAppID(name) == name:
 		return fromLogs(ctx, request, predicted)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("there is no such file; --update-baseline makes it")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -39,8 +40,10 @@ func (f *outputFlags) validate() (err error) {
 	if err := f.formatFlags.validate(); err != nil {
 		return err
 	}
-	f.level, err = gate.ParseFailOn(f.failOn)
-	return err
+	if f.level, err = gate.ParseFailOn(f.failOn); err != nil {
+		return fmt.Errorf("--fail-on %w", err)
+	}
+	return nil
 }
 
 // detail reports whether any format needs a detailed report.
@@ -70,9 +73,9 @@ func (f *outputFlags) finish(stdout io.Writer, result any, findings []report.Fin
 		if format == render.AsMarkdown {
 			return render.FindingsMarkdown(w, f.cmd.CommandPath(), whole.String(), findings, f.verbose)
 		}
-		return render.FindingsJUnit(w, f.cmd.CommandPath(), whole.String(), findings, func(one report.Finding) bool { return f.level.Fails([]report.Finding{one}) })
+		return render.FindingsJUnit(w, f.cmd.CommandPath(), whole.String(), findings, f.level.Reaches)
 	})
-	if err == nil && f.level.Fails(findings) {
+	if err == nil && slices.ContainsFunc(findings, f.level.Reaches) {
 		return errFailed
 	}
 	return err

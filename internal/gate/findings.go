@@ -16,28 +16,24 @@ type FailOn string
 // Never lets every finding pass.
 const Never FailOn = "never"
 
-// ParseFailOn reads the value of --fail-on.
+// ParseFailOn reads a level. Its error follows the name of the setting, as those of ParsePercent and ParseRequire do.
 func ParseFailOn(value string) (FailOn, error) {
 	level := FailOn(strings.ToLower(strings.TrimSpace(value)))
 	if level != Never && level != FailOn(checks.Error) && level != FailOn(checks.Warning) {
-		return "", fmt.Errorf("--fail-on is error, warning or never, not %q", value)
+		return "", fmt.Errorf("is error, warning or never, not %q", value)
 	}
 	return level, nil
 }
 
-// Fails reports whether any finding reaches the level.
-func (level FailOn) Fails(findings []report.Finding) bool {
-	return slices.ContainsFunc(findings, level.reaches)
-}
-
-func (level FailOn) reaches(f report.Finding) bool {
+// Reaches reports whether a finding is grave enough to fail.
+func (level FailOn) Reaches(f report.Finding) bool {
 	return level != Never && f.Severity.AtLeast(checks.Severity(level))
 }
 
 func (level FailOn) judge(findings []report.Finding) report.Gate {
 	g := report.Gate{Name: report.GateFailOn, Title: report.GateFailOn + " " + string(level), Outcome: report.Passed}
 	for _, f := range findings {
-		if level.reaches(f) {
+		if level.Reaches(f) {
 			g.Outcome, g.Causes = report.Failed, append(g.Causes, report.Cause{Subject: f.Code, Message: f.Message})
 		}
 	}
@@ -45,23 +41,27 @@ func (level FailOn) judge(findings []report.Finding) report.Gate {
 	return g
 }
 
-// silence returns the findings that no entry of the policy silences.
-func (j *judge) silence(findings []report.Finding) []report.Finding {
-	kept := []report.Finding{}
+// Unsilenced returns the findings that no entry of a policy silences, and those that one does.
+func Unsilenced(findings []report.Finding, entries []*Silence) ([]report.Finding, []report.Silenced) {
+	return silence(findings, entries, map[any]bool{})
+}
+
+func silence(findings []report.Finding, entries []*Silence, used map[any]bool) (kept []report.Finding, silenced []report.Silenced) {
+	kept = []report.Finding{}
 	for _, f := range findings {
-		i := slices.IndexFunc(j.Silenced, func(s *Silence) bool { return s.Code == f.Code && containsFold(f.Message, s.Message) })
+		i := slices.IndexFunc(entries, func(s *Silence) bool { return s.Code == f.Code && containsFold(f.Message, s.Message) })
 		if i < 0 {
 			kept = append(kept, f)
 			continue
 		}
-		j.used[j.Silenced[i]] = true
-		j.result.Silenced = append(j.result.Silenced, report.Silenced{Code: f.Code, Message: f.Message, Reason: j.Silenced[i].Reason})
+		used[entries[i]] = true
+		silenced = append(silenced, report.Silenced{Code: f.Code, Message: f.Message, Reason: entries[i].Reason})
 	}
-	// A consequence is drawn under its cause, and would vanish with it.
+	// A consequence whose cause is gone stands by itself.
 	for i, f := range kept {
 		if !slices.ContainsFunc(kept, func(cause report.Finding) bool { return cause.Code == f.CausedBy }) {
 			kept[i].CausedBy = ""
 		}
 	}
-	return kept
+	return kept, silenced
 }

@@ -60,8 +60,8 @@ func Judge(r *report.Report, rules Rules, assessments ...*verdict.Assessment) er
 		return err
 	}
 	j := newJudge(rules, assessments)
-	r.Findings, r.Gates = j.silence(r.Findings), j.result
-	r.Workload = j.workload()
+	r.Findings, j.result.Silenced = silence(r.Findings, j.Silenced, j.used)
+	r.Gates, r.Workload = j.result, j.workload()
 	if j.Save != nil {
 		saved, err := j.save(r.Workload)
 		if err != nil {

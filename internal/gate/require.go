@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
@@ -37,8 +36,7 @@ func (j *judge) require() report.Gate {
 // possibleVerdicts are those that the application could have if nothing were unknown.
 func (app *application) possibleVerdicts() []verdict.Verdict {
 	whole, executed := app.missing == "", app.Ladder.Executed.Answer
-	state := app.App.InCluster().State
-	mayYetStart := app.App.Live || state != "" && state != evidence.Finished && state != evidence.Aborted
+	mayYetStart := app.App.Live || app.App.InCluster().State.Active()
 	if whole && app.Verdict != verdict.Undecided || app.Verdict == verdict.NotStarted && !mayYetStart {
 		return []verdict.Verdict{app.Verdict}
 	}

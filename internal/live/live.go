@@ -125,12 +125,9 @@ func (s Spark) build(app *evidence.App) (r *report.Report, silenced int, err err
 	if r, err = report.Build(app, report.Options{Selection: s.Selection, Detail: true}); err != nil {
 		return nil, 0, err
 	}
-	judged := report.Report{Findings: r.Findings}
-	if err := gate.Judge(&judged, gate.Rules{Silenced: s.Silenced, FailOn: gate.Never}); err != nil {
-		return nil, 0, err
-	}
-	r.Findings = judged.Findings
-	return r, len(judged.Gates.Silenced), nil
+	kept, gone := gate.Unsilenced(r.Findings, s.Silenced)
+	r.Findings = kept
+	return r, len(gone), nil
 }
 
 // Reason words an error for the screen. It can quote an argument, a file's name or a server's reply.

@@ -3,7 +3,6 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -92,7 +91,7 @@ func (p *Policy) addSilence(e entry) error {
 	if code.text == "" {
 		return fmt.Errorf("%s: an entry of silence needs the code of a finding", e.Origin)
 	}
-	if !slices.ContainsFunc(checks.All(), func(c *checks.Check) bool { return c.Code == code.text }) {
+	if checks.Find(code.text) == nil {
 		return fmt.Errorf("%s %q is not a finding's; `gpudoctor explain` lists them", code.where, code.text)
 	}
 	p.Rules.Silenced = append(p.Rules.Silenced, &gate.Silence{Entry: e.Entry, Code: code.text, Message: e.values["message"].text})

@@ -3,7 +3,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -11,16 +10,17 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
 	"github.com/gpudoctor/gpudoctor/internal/gate"
+	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
 // The settings, each the name of a flag, of a key in the file and, as GPUDOCTOR_MIN_COVERAGE, of a variable.
 const (
-	MinCoverage = "min-coverage"
-	MinGPUTime  = "min-gpu-time"
-	Require     = "require"
-	Baseline    = "baseline"
-	Predicted   = "predicted"
-	FailOn      = "fail-on"
+	MinCoverage = report.GateMinCoverage
+	MinGPUTime  = report.GateMinGPUTime
+	Require     = report.GateRequire
+	Baseline    = report.GateBaseline
+	Predicted   = report.GatePredicted
+	FailOn      = report.GateFailOn
 	// File names the policy file, and so is no key of it.
 	File = "policy"
 )
@@ -102,9 +102,7 @@ func (p *Policy) set(name string, v value) (err error) {
 			err = fmt.Errorf("is true or false, not %q", v.text)
 		}
 	case FailOn:
-		if p.Rules.FailOn, err = gate.ParseFailOn(v.text); err != nil {
-			err = errors.New(strings.TrimPrefix(err.Error(), "--"+FailOn+" "))
-		}
+		p.Rules.FailOn, err = gate.ParseFailOn(v.text)
 	}
 	if err != nil {
 		return fmt.Errorf("%s %w", v.where, err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,11 +17,7 @@ func Cluster(w io.Writer, r *report.Cluster, options TextOptions) error {
 	p.wrapWithNote("", p.strong.Render(r.Headline), r.Address)
 	p.workers(r.Workers)
 	p.applications(r.Applications)
-	shown := detail{inFull: len(r.Findings), facts: 2, verbose: options.Verbose}
-	if options.Verbose {
-		shown.facts = math.MaxInt
-	}
-	p.findings(r.Findings, shown)
+	p.findings(r.Findings, detail{inFull: len(r.Findings), facts: 2, verbose: options.Verbose})
 	p.sources(r.Sources, options.Verbose)
 	return p.flush(w)
 }
@@ -55,7 +50,7 @@ func (p *page) workers(workers []report.Worker) {
 		memory := fmt.Sprintf("%.1f of %.1f", float64(w.MemoryMB.Free)/1024, float64(w.MemoryMB.Total)/1024)
 		p.line(row(w.Host, fmt.Sprintf("%d of %d", w.Cores.Free, w.Cores.Total), memory, strings.Join(gpus, ", ")))
 		for _, h := range w.Holders {
-			p.wrap("    ", fmt.Sprintf("%s %s: %s, executor %s", human.Plural(len(h.Addresses), "GPU"), strings.Join(h.Addresses, ", "), h.Application, h.Executor))
+			p.wrap("    ", fmt.Sprintf("%s: %s, executor %s", human.Named("GPU", h.Addresses, len(h.Addresses)), h.Application, h.Executor))
 		}
 	}
 }

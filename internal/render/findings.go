@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
@@ -15,7 +14,7 @@ const (
 )
 
 // detail says how much of the findings to show: so many in full, with so many facts each; so many more as one line;
-// and a count of the rest.
+// and a count of the rest. Verbose shows every fact, whole.
 type detail struct {
 	inFull, facts, inBrief int
 	verbose                bool
@@ -40,7 +39,7 @@ func (p *page) findings(findings []report.Finding, left detail) {
 	}
 	p.line("")
 	shortened, hidden := false, 0
-	for _, thread := range threads(findings) {
+	for _, thread := range report.Threads(findings) {
 		switch f := thread.Finding; {
 		case left.inFull > 0:
 			left.inFull--
@@ -62,7 +61,7 @@ func (p *page) findings(findings []report.Finding, left detail) {
 	}
 }
 
-func (p *page) title(f report.Finding) {
+func (p *page) title(f *report.Finding) {
 	style := p.dim
 	switch f.Severity {
 	case checks.Error:
@@ -74,14 +73,14 @@ func (p *page) title(f report.Finding) {
 	p.wrapWithNote("  "+style.Render(pad(string(f.Severity), 9)), f.Message, f.Code)
 }
 
-func (p *page) body(f report.Finding, detail detail) {
+func (p *page) body(f *report.Finding, detail detail) {
 	for i, fact := range f.Evidence {
-		origin := evidence.Origin{Source: fact.Source, Line: fact.Line}
+		origin := fact.Origin()
 		switch {
 		case detail.verbose:
 			p.wrap(findingInset, fact.Text+" "+p.dim.Render("["+origin.String()+"]"))
 		case i >= detail.facts:
-		case i > 0 && fact.Source == f.Evidence[i-1].Source && fact.Line == f.Evidence[i-1].Line:
+		case i > 0 && origin == f.Evidence[i-1].Origin():
 			p.wrap(findingInset, human.Shorten(fact.Text, factLength))
 		default:
 			p.wrap(findingInset, human.Shorten(fact.Text, factLength)+" "+p.dim.Render("["+origin.Short()+"]"))
@@ -114,7 +113,7 @@ func (p *page) options(lead, step string) {
 }
 
 // consequences folds what follows from a finding under it.
-func (p *page) consequences(findings []report.Finding, detail detail) {
+func (p *page) consequences(findings []*report.Finding, detail detail) {
 	for _, f := range findings {
 		p.wrapWithNote(findingInset+"so:  ", f.Message, f.Code)
 		if detail.verbose {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"io"
 
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -37,4 +38,12 @@ func Write(w io.Writer, format Format, r *report.Report, options TextOptions) er
 	case AsText, AsCSV:
 	}
 	return Text(w, r, options)
+}
+
+// JSON writes a report for programs.
+func JSON(w io.Writer, r any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
 }

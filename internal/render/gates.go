@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -91,4 +92,65 @@ func (p *page) speedup(s *report.Speedup, most int) {
 	for _, note := range s.Notes {
 		p.wrap("  ", note)
 	}
+}
+
+func speedupTable(s *report.Speedup) table {
+	t := table{Head: []string{"Work", "Wall time, CPU run → this", "Speed-up", "Task time, CPU run → this", "Speed-up"}}
+	times := func(f *float64) string {
+		if f == nil {
+			return "-"
+		}
+		return fmt.Sprintf("%.2f×", *f)
+	}
+	add := func(name string, w report.Timing) {
+		t.add(name, human.Duration(w.BaselineWall)+" → "+human.Duration(w.Wall), times(w.WallFactor),
+			human.Duration(w.BaselineTaskTime)+" → "+human.Duration(w.TaskTime), times(w.TaskTimeFactor))
+	}
+	if s.Application != nil {
+		add("The application", *s.Application)
+	}
+	if len(s.Queries) > 1 {
+		add("All matched queries", s.Matched)
+	}
+	for _, q := range s.Queries {
+		add(q.Name, q)
+	}
+	return t
+}
+
+// gateRemarks are the sentences of the gates that decide nothing.
+func gateRemarks(g *report.Gates) []string {
+	var list []string
+	if len(g.Vanished) > 0 {
+		list = append(list, "In the baseline, but not run: "+human.List(g.Vanished, 20))
+	}
+	list = slices.Concat(list, g.Notes, g.Unused)
+	for _, s := range g.Silenced {
+		list = append(list, fmt.Sprintf("Silenced %s (%s): %s", s.Code, s.Reason, s.Message))
+	}
+	return list
+}
+
+// gatesOf returns the gates, unless all that they say is that no finding was grave enough.
+func gatesOf(r *report.Report) *report.Gates {
+	g := r.Gates
+	if g == nil || g.Outcome == report.Passed && g.Speedup == nil && len(g.Changes)+len(gateRemarks(g)) == 0 &&
+		!slices.ContainsFunc(g.Results, func(result report.Gate) bool { return result.Name != report.GateFailOn }) {
+		return nil
+	}
+	return g
+}
+
+func gatesHeading(g *report.Gates) string {
+	if g.Predicted {
+		return "Gates " + string(g.Outcome) + ", on the plugin's prediction"
+	}
+	return "Gates " + string(g.Outcome)
+}
+
+func causeLine(op report.CauseOperator) string {
+	if len(op.Reasons) == 0 {
+		return op.Message
+	}
+	return op.Message + ": " + human.List(op.Reasons, 3)
 }

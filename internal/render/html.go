@@ -6,10 +6,8 @@ import (
 	"html/template"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
@@ -26,20 +24,16 @@ var htmlFiles embed.FS
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"duration": human.Duration[evidence.Millis], "percent": human.Percent, "count": human.Count, "list": human.List,
-		"instant": instant, "citation": citation, "toPaste": toPaste, "causeLine": causeLine,
+		"instant": instant, "toPaste": toPaste, "causeLine": causeLine,
 		"minus":       func(a, b int) int { return a - b },
 		"steps":       func(fix string) []string { return strings.Split(fix, "\n") },
 		"verdictTone": verdictTone, "outcomeTone": outcomeTone, "applicationName": applicationName,
-		"remarks": remarks, "rungs": rungs, "figures": figures, "threads": threads,
+		"remarks": remarks, "answerTone": answerTone, "figures": figures, "threads": report.Threads,
 		"describeProfile": describeProfile, "taskSlices": taskSlices, "heldSlices": heldSlices,
 		"gatesOf": gatesOf, "gatesHeading": gatesHeading, "gateRemarks": gateRemarks, "speedupTable": speedupTable,
 		"samplingTable": samplingTable, "samplingSummary": samplingSummary, "sourcesTable": sourcesTable, "skippedTable": skippedTable,
 	}).ParseFS(htmlFiles, "html/*"))
 })
-
-func instant(at evidence.Millis) string {
-	return time.UnixMilli(int64(at)).UTC().Format("2006-01-02 15:04:05 UTC")
-}
 
 type htmlReport struct {
 	*report.Report
@@ -96,41 +90,10 @@ func (t table) forPage(verbose bool) table {
 }
 
 func hasCure(q *report.Query) bool {
-	for _, p := range q.Plans {
-		for _, op := range p.Root.All() {
-			if op.Cure != "" && !op.Harmless {
-				return true
-			}
+	for op := range q.AllOperators() {
+		if op.Cure != "" && !op.Harmless {
+			return true
 		}
 	}
 	return false
-}
-
-func stagesTable(stages []report.Stage) table {
-	t := table{Head: []string{"Stage", "Class", "Task time", "Work", "Tasks by executor"}}
-	for _, s := range stages {
-		busiest := slices.SortedStableFunc(slices.Values(s.Executors), func(a, b report.StageExecutor) int { return b.Tasks - a.Tasks })
-		var shares []string
-		for _, e := range busiest {
-			shares = append(shares, strings.TrimSuffix(fmt.Sprintf("%d on %s (%s)", e.Tasks, e.ID, e.Host), " ()"))
-		}
-		class := stageClass(s)
-		if s.GPUUtilization != nil {
-			class += ", " + percentOr(s.GPUUtilization, "") + " busy"
-		}
-		t.add(fmt.Sprint(s.ID), class, human.Duration(s.TaskTime), describeStage(s), human.List(shares, 4))
-	}
-	return t
-}
-
-func executorsTable(executors []report.Executor) table {
-	t := table{Head: []string{"Executor", "Host", "Cores", "GPUs", "Tasks", "Task time"}}
-	for _, e := range executors {
-		gpus := strings.Join(e.GPUs, ", ")
-		if gpus == "" {
-			gpus = "none"
-		}
-		t.add(e.ID, e.Host, fmt.Sprint(e.Cores), gpus, fmt.Sprint(e.Tasks), human.Duration(e.TaskTime))
-	}
-	return t
 }

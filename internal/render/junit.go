@@ -127,7 +127,7 @@ func (s *junitSuite) addFindings(findings []report.Finding, fails func(report.Fi
 		}
 		lines := []string{f.Message}
 		for _, fact := range f.Evidence {
-			lines = append(lines, fact.Text+" ["+citation(fact.Source, fact.Line)+"]")
+			lines = append(lines, fact.Text+" ["+fact.Origin().Short()+"]")
 		}
 		message, text := string(f.Severity)+": "+f.Message, strings.Join(append(lines, "fix: "+f.Fix), "\n")
 		if fails(f) {

@@ -1,15 +1,12 @@
 package render
 
 import (
-	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
-	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
@@ -42,11 +39,7 @@ func Lint(w io.Writer, r *report.Lint, options TextOptions) error {
 			p.wrap(lead, caveat)
 		}
 	}
-	shown := detail{inFull: len(r.Findings), facts: 2, verbose: options.Verbose}
-	if options.Verbose {
-		shown.facts = math.MaxInt
-	}
-	p.findings(r.Findings, shown)
+	p.findings(r.Findings, detail{inFull: len(r.Findings), facts: 2, verbose: options.Verbose})
 	p.sources(r.Sources, options.Verbose)
 	var written []report.Correction
 	for _, job := range r.Jobs {
@@ -66,44 +59,4 @@ func Lint(w io.Writer, r *report.Lint, options TextOptions) error {
 		}
 	}
 	return p.flush(w)
-}
-
-// profiles shows the slots of each resource profile, where there are several or all detail is wanted.
-func (p *page) profiles(all []report.Profile, verbose bool) {
-	const most = 5
-	if len(all) == 0 || len(all) == 1 && !verbose {
-		return
-	}
-	p.line("")
-	for i, profile := range all {
-		if i == most && !verbose {
-			p.line("  " + p.dim.Render("-v shows "+human.Count(len(all)-most, "more profile")+"."))
-			break
-		}
-		p.wrap("  "+pad(fmt.Sprint("profile ", profile.ID), 11), describeProfile(profile))
-	}
-}
-
-func describeProfile(p report.Profile) string {
-	cores, gpus := "all its worker's cores", "no GPU"
-	if p.Cores != nil {
-		cores = human.Count(*p.Cores, "core")
-	}
-	if p.GPUs > 0 {
-		gpus = human.Count(p.GPUs, "GPU")
-	}
-	if p.TaskGPUs > 0 {
-		gpus += fmt.Sprintf(" at %g per task", p.TaskGPUs)
-	}
-	if p.TaskCPUs > 1 {
-		cores += fmt.Sprintf(" at %d per task", p.TaskCPUs)
-	}
-	text := cores + ", " + gpus
-	if p.Slots != nil {
-		text += ": " + human.Count(*p.Slots, "slot")
-	}
-	if p.TaskOnly {
-		text += ", on the executors of profile 0"
-	}
-	return text
 }

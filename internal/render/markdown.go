@@ -93,13 +93,6 @@ func (m *markdown) gates(g *report.Gates) {
 	}
 }
 
-func causeLine(op report.CauseOperator) string {
-	if len(op.Reasons) == 0 {
-		return op.Message
-	}
-	return op.Message + ": " + human.List(op.Reasons, 3)
-}
-
 func (m *markdown) verdict(heading string, r *report.Report) {
 	m.linef(heading+" "+emoji[verdictTone(r.Verdict)]+" %s", r.Headline)
 	if name := applicationName(r.Application); name != "" {
@@ -113,8 +106,8 @@ func (m *markdown) verdict(heading string, r *report.Report) {
 
 func (m *markdown) measures(r *report.Report) {
 	m.blockf("| Step | Answer | Why |\n|---|---|---|")
-	for _, rung := range rungs(r) {
-		m.linef("| %s | "+emoji[rung.Tone()]+" %s | %s |", rung.Name, string(rung.Answer), rung.Detail)
+	for _, rung := range r.Rungs() {
+		m.linef("| %s | "+emoji[answerTone(rung.Answer)]+" %s | %s |", rung.Name, string(rung.Answer), rung.Detail)
 	}
 	m.linef("")
 	for _, f := range figures(r) {
@@ -139,13 +132,13 @@ func (m *markdown) findings(findings []report.Finding) {
 		return
 	}
 	m.blockf("### Findings\n")
-	each(m, "", threads(findings), func(f thread) {
+	each(m, "", report.Threads(findings), func(f report.Thread) {
 		m.linef("- **%s: %s** (`%s`)", string(f.Severity), f.Message, f.Code)
 		if f.Subject != "" {
 			m.linef("  - application %s", f.Subject)
 		}
-		each(m, "  ", f.Evidence, func(fact report.Evidence) { m.linef("  - %s (%s)", fact.Text, citation(fact.Source, fact.Line)) })
-		each(m, "  ", f.Consequences, func(c report.Finding) { m.linef("  - So: %s (`%s`)", c.Message, c.Code) })
+		each(m, "  ", f.Evidence, func(fact report.Evidence) { m.linef("  - %s (%s)", fact.Text, fact.Origin().Short()) })
+		each(m, "  ", f.Consequences, func(c *report.Finding) { m.linef("  - So: %s (`%s`)", c.Message, c.Code) })
 		lead := "  - **Fix:** "
 		for step := range strings.SplitSeq(f.Fix, "\n") {
 			switch {

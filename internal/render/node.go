@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -95,27 +94,5 @@ func (p *page) discovery(d report.Discovery) {
 		p.wrap("  script ", d.Script+" gave no answer")
 	case d.Script != "":
 		p.wrap("  script ", "not run; to check it: gpudoctor node "+d.Script)
-	}
-}
-
-// sampling lists each executor's GPUs.
-func (p *page) sampling(s *report.Sampling) {
-	if s == nil {
-		return
-	}
-	p.line("")
-	p.wrap("  ", samplingSummary(s))
-	for _, g := range s.GPUs {
-		text := fmt.Sprintf("%s of %s: %s utilisation in its tasks (%s)", g.Label, g.Host, percentOr(g.Utilization, "unknown"), g.Origin)
-		if g.Label == "" {
-			text = "opened no GPU of " + g.Host
-		}
-		if g.MemoryBytes != nil {
-			text += ", " + human.Bytes(*g.MemoryBytes)
-		}
-		if len(g.Tenants) > 0 {
-			text += "; beside " + human.List(g.Tenants, 4)
-		}
-		p.wrap("    "+pad(cmp.Or(map[string]string{evidence.DriverID: "driver"}[g.Executor], "executor "+g.Executor), 12)+" ", text)
 	}
 }

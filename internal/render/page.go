@@ -2,21 +2,12 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 )
-
-// JSON writes a report for programs.
-func JSON(w io.Writer, r any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
-}
 
 // page gathers lines of text for one writer.
 type page struct {

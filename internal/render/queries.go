@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -9,6 +11,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/plan"
 	"github.com/gpudoctor/gpudoctor/internal/report"
+	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
 func (p *page) queries(queries []report.Query) {
@@ -18,7 +21,7 @@ func (p *page) queries(queries []report.Query) {
 	p.line("")
 	p.line(p.dim.Render(p.row("", "on the GPU", "task time", "")))
 	for _, q := range queries {
-		p.line(p.strong.Render(p.row(fmt.Sprintf("%s %d", q.Kind, q.ID), coverage(q), human.Duration(q.TaskTime), describeQuery(q))))
+		p.line(p.strong.Render(p.row(q.Label(), coverage(q), human.Duration(q.TaskTime), describeQuery(q))))
 		for _, s := range q.Stages {
 			p.line(p.row(fmt.Sprintf("  stage %d", s.ID), stageClass(s), human.Duration(s.TaskTime), describeStage(s)))
 		}
@@ -75,4 +78,40 @@ func describeStage(s report.Stage) string {
 		return text + "; on the CPU: " + strings.Join(s.CPUOperators, ", ")
 	}
 	return text + "; " + s.Name
+}
+
+// costliest returns the queries that have an operator or ran more than setup, the most task time first.
+func costliest(queries []report.Query) []*report.Query {
+	counts := func(s report.Stage) bool { return s.Class != verdict.Setup }
+	var list []*report.Query
+	for i := range queries {
+		if q := &queries[i]; slices.ContainsFunc(q.Stages, counts) || q.PlanCoverage != nil || q.Operators.Unknown > 0 {
+			list = append(list, q)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b *report.Query) int { return cmp.Compare(b.TaskTime, a.TaskTime) })
+	return list
+}
+
+// offGPU names a query's operators that are not wholly on the GPU, each with what keeps it off.
+func offGPU(q *report.Query) []string {
+	var names []string
+	for op := range q.AllOperators() {
+		if op.Place != report.OnCPU && op.Place != report.Bridged {
+			continue
+		}
+		name, causes := op.Name, slices.Clone(op.Functions)
+		for _, reason := range op.Reasons {
+			if reason.Expression != "" && op.Place == report.OnCPU {
+				causes = append(causes, reason.Expression)
+			}
+		}
+		if causes != nil {
+			name += " (" + human.List(slices.Compact(causes), 2) + ")"
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -55,7 +55,7 @@ func TestGoldenReports(t *testing.T) {
 }
 
 func TestManualOfChecksIsCurrent(t *testing.T) {
-	golden(t, filepath.Join(lt.Root(), "docs", "checks.md"), render.CheckManual(checks.All()))
+	golden(t, filepath.Join(lt.Root(), "docs", "checks.md"), checkManual(checks.All()))
 }
 
 func TestAHundredFindingsFitOneScreen(t *testing.T) {
@@ -94,4 +94,21 @@ func TestAConsequenceIsFoldedUnderItsCause(t *testing.T) {
 	if lt.Contains(t, screen, "so:  GPUs were held"); strings.Contains(screen, "warning") {
 		t.Errorf("the consequence stands by itself:\n%s", screen)
 	}
+}
+
+// checkManual returns docs/checks.md.
+func checkManual(all []*checks.Check) string {
+	escape := strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`).Replace
+	var b strings.Builder
+	b.WriteString("# Checks\n\n<!-- Generated from internal/checks by `go test ./internal/render -update`. -->\n\n" +
+		"`gpudoctor explain CODE` prints the same text. An error means that the job cannot start, fails, or cannot do what\n" +
+		"you asked for; a warning, measurable waste or a likely failure; info, something that may be deliberate.\n\n" +
+		"| Code | Finding |\n|---|---|\n")
+	for _, check := range all {
+		fmt.Fprintf(&b, "| [`%s`](#%[1]s) | %s |\n", check.Code, check.Title)
+	}
+	for _, check := range all {
+		fmt.Fprintf(&b, "\n## %s\n\n%s\n\n- Severity: %s.\n- Needs: %s.\n", check.Code, escape(check.Explanation), escape(check.Severity), check.Needs.What)
+	}
+	return b.String()
 }

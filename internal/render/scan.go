@@ -149,13 +149,13 @@ func totalsTable(s *report.Scan, name string, totals []report.Total) table {
 func unendedTable(apps []report.Unended) table {
 	t := table{Head: []string{"GPUs", "no end; last event", "id", "user", "application"}}
 	for _, app := range apps {
-		t.add(strconv.Itoa(app.GPUs), instant(app.LastEvent), cmp.Or(app.ID, citation(app.Source, 0)), app.User, app.Name)
+		t.add(strconv.Itoa(app.GPUs), instant(app.LastEvent), cmp.Or(app.ID, shortName(app.Source)), app.User, app.Name)
 	}
 	return t
 }
 
 func scannedID(app report.ScannedApp) string {
-	id := strings.TrimSuffix(cmp.Or(app.ID, citation(app.Source, 0))+"/"+app.Attempt, "/")
+	id := strings.TrimSuffix(cmp.Or(app.ID, shortName(app.Source))+"/"+app.Attempt, "/")
 	if !app.Complete {
 		id += "*"
 	}

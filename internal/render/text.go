@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -38,7 +37,7 @@ func Text(w io.Writer, r *report.Report, options TextOptions) error {
 		}
 	}
 	if options.Verbose {
-		draw(detail{verbose: true, inFull: len(r.Findings), facts: math.MaxInt})
+		draw(detail{verbose: true, inFull: len(r.Findings)})
 		p.skipped(r)
 		p.sampling(r.Sampling)
 		p.queries(r.Queries)
@@ -81,8 +80,8 @@ func (p *page) styleOf(t tone) lipgloss.Style {
 }
 
 func (p *page) ladder(r *report.Report) {
-	for _, rung := range rungs(r) {
-		p.wrap("  "+p.styleOf(rung.Tone()).Render(rung.Tone().Mark())+" "+pad(rung.Name, 11), rung.Detail)
+	for _, rung := range r.Rungs() {
+		p.wrap("  "+p.styleOf(answerTone(rung.Answer)).Render(answerTone(rung.Answer).Mark())+" "+pad(rung.Name, 11), rung.Detail)
 	}
 }
 
@@ -135,7 +134,7 @@ func (p *page) sources(sources []evidence.Source, verbose bool) {
 		if listed++; listed == 1 {
 			p.line("")
 		}
-		text := evidence.Origin{Source: source.Name}.Short()
+		text := shortName(source.Name)
 		if verbose {
 			text = source.Name + " (" + string(source.Kind) + ")"
 		} else if listed > shown {
@@ -152,7 +151,23 @@ func (p *page) sources(sources []evidence.Source, verbose bool) {
 }
 
 func (p *page) skipped(r *report.Report) {
-	for _, row := range skippedTable(r).Rows {
-		p.wrap("  "+p.dim.Render(pad("not run", 9)), "for lack of "+row[0]+": "+row[1])
+	for _, lack := range r.Lacks() {
+		p.wrap("  "+p.dim.Render(pad("not run", 9)), "for lack of "+lack.Needs+": "+strings.Join(lack.Codes, ", "))
+	}
+}
+
+// profiles shows the slots of each resource profile, where there are several or all detail is wanted.
+func (p *page) profiles(all []report.Profile, verbose bool) {
+	const most = 5
+	if len(all) == 0 || len(all) == 1 && !verbose {
+		return
+	}
+	p.line("")
+	for i, profile := range all {
+		if i == most && !verbose {
+			p.line("  " + p.dim.Render("-v shows "+human.Count(len(all)-most, "more profile")+"."))
+			break
+		}
+		p.wrap("  "+pad(fmt.Sprint("profile ", profile.ID), 11), describeProfile(profile))
 	}
 }

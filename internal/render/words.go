@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
@@ -43,25 +44,8 @@ func outcomeTone(o report.Outcome) tone {
 	return map[report.Outcome]tone{report.Passed: toneGood, report.Failed: toneBad, report.Undecided: toneUnknown}[o]
 }
 
-type rung struct {
-	Name   string
-	Answer verdict.Answer
-	Detail string
-}
-
-func (r rung) Tone() tone {
-	return map[verdict.Answer]tone{verdict.Yes: toneGood, verdict.No: toneBad, verdict.Unknown: toneUnknown}[r.Answer]
-}
-
-func rungs(r *report.Report) []rung {
-	l, d := r.Ladder, r.LadderDetails
-	return []rung{
-		{"scheduled", l.Scheduled, d.Scheduled},
-		{"loaded", l.Loaded, d.Loaded},
-		{"planned", l.Planned, d.Planned},
-		{"executed", l.Executed, d.Executed},
-		{"busy", l.Busy, d.Busy},
-	}
+func answerTone(a verdict.Answer) tone {
+	return map[verdict.Answer]tone{verdict.Yes: toneGood, verdict.No: toneBad, verdict.Unknown: toneUnknown}[a]
 }
 
 // A slice is one part of a whole.
@@ -83,20 +67,10 @@ func taskSlices(t report.TaskTime) []slice {
 	return parts
 }
 
-func heldSlices(h *report.GPUHours) []slice {
-	if h == nil {
-		return nil
+func heldSlices(h *report.GPUHours) (parts []slice) {
+	for _, p := range h.Parts() {
+		parts = append(parts, slice{p.Kind, p.Name, human.GPUTime(p.Hours.Millis()), float64(p.Share)})
 	}
-	var parts []slice
-	add := func(class, name string, hours report.Hours) {
-		if hours > 0 {
-			parts = append(parts, slice{class, name, human.GPUTime(hours.Millis()), float64(100 * hours / h.Held)})
-		}
-	}
-	add("gpu", "GPU work", h.GPUWork)
-	add("cpu", "only CPU work", h.CPUWork)
-	add("none", "no task", h.NoTask)
-	add("unknown", "unknown", h.Unknown)
 	return parts
 }
 
@@ -159,39 +133,8 @@ func remarks(r *report.Report) []string {
 	return append(list, r.Caveats...)
 }
 
-// A thread is a finding with those that follow from it.
-type thread struct {
-	report.Finding
-	Consequences []report.Finding
-}
-
-func threads(findings []report.Finding) []thread {
-	var list []thread
-	for _, f := range findings {
-		if f.CausedBy == "" {
-			list = append(list, thread{Finding: f})
-		}
-	}
-next:
-	for _, f := range findings {
-		if f.CausedBy == "" {
-			continue
-		}
-		for i, cause := range list {
-			if cause.Code == f.CausedBy && (cause.Subject == "" || cause.Subject == f.Subject) {
-				list[i].Consequences = append(list[i].Consequences, f)
-				continue next
-			}
-		}
-		// A policy has silenced its cause.
-		list = append(list, thread{Finding: f})
-	}
-	return list
-}
-
-func citation(source string, line int) string {
-	return evidence.Origin{Source: source, Line: line}.Short()
-}
+// shortName leaves out a source's folders.
+func shortName(source string) string { return evidence.Origin{Source: source}.Short() }
 
 // toPaste returns the options or the shell command that a step of a fix consists of, or "" for a step in words.
 func toPaste(step string) string {
@@ -199,4 +142,32 @@ func toPaste(step string) string {
 		return command
 	}
 	return ""
+}
+
+func describeProfile(p report.Profile) string {
+	cores, gpus := "all its worker's cores", "no GPU"
+	if p.Cores != nil {
+		cores = human.Count(*p.Cores, "core")
+	}
+	if p.GPUs > 0 {
+		gpus = human.Count(p.GPUs, "GPU")
+	}
+	if p.TaskGPUs > 0 {
+		gpus += fmt.Sprintf(" at %g per task", p.TaskGPUs)
+	}
+	if p.TaskCPUs > 1 {
+		cores += fmt.Sprintf(" at %d per task", p.TaskCPUs)
+	}
+	text := cores + ", " + gpus
+	if p.Slots != nil {
+		text += ": " + human.Count(*p.Slots, "slot")
+	}
+	if p.TaskOnly {
+		text += ", on the executors of profile 0"
+	}
+	return text
+}
+
+func instant(at evidence.Millis) string {
+	return time.UnixMilli(int64(at)).UTC().Format("2006-01-02 15:04:05 UTC")
 }

@@ -72,15 +72,23 @@ func gpuShare(a *verdict.Assessment) (share, upTo *Percent) {
 	return share, upTo
 }
 
+// The states of an application.
+const (
+	AppRunning = "running"
+	AppEnded   = "ended"
+	// AppUnknown is for a log without an end.
+	AppUnknown = "unknown"
+)
+
 func state(app *evidence.App) string {
 	inCluster := app.InCluster()
 	switch {
 	case app.Ended, inCluster.State == evidence.Finished, inCluster.State == evidence.Aborted:
-		return "ended"
+		return AppEnded
 	case app.Live, inCluster.State != "":
-		return "running"
+		return AppRunning
 	}
-	return "unknown"
+	return AppUnknown
 }
 
 // orEmpty keeps a list from being null in JSON.

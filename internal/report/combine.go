@@ -57,14 +57,7 @@ func Combine(reports []*Report) *Report {
 			all.Findings[i].Message = cmp.Or(human.Shorten(all.Applications[at].Name, 30), f.Subject) + ": " + f.Message
 		}
 	}
-	slices.SortStableFunc(all.Findings, func(a, b Finding) int {
-		if a.Severity == b.Severity {
-			return 0
-		} else if a.Severity.AtLeast(b.Severity) {
-			return -1
-		}
-		return 1
-	})
+	slices.SortStableFunc(all.Findings, func(a, b Finding) int { return a.Severity.Compare(b.Severity) })
 	return all
 }
 
@@ -76,7 +69,7 @@ func (r *Report) add(other *Report) {
 		r.Headline = "Every application is " + strings.ReplaceAll(string(r.Verdict), "-", " ")
 	}
 	if other.Application.State != r.Application.State {
-		r.Application.State = "unknown"
+		r.Application.State = AppUnknown
 	}
 	r.addLadder(other)
 	r.Operators, r.Tasks, r.TaskTime = r.Operators.Plus(other.Operators), r.Tasks+other.Tasks, r.TaskTime.plus(other.TaskTime)

@@ -63,10 +63,9 @@ func BuildHost(h *evidence.Host) *Host {
 	cards, instances, used := 0, 0, 0
 	for _, g := range h.GPUs {
 		gpu := HostGPU{
-			g.Label, g.UUID, g.Model, g.Parent, g.ComputeMode, g.MIGMode, g.Percent, knownBytes(g.Memory), g.FreeMemory,
-			g.Watts, g.WattLimit, g.Celsius, orEmpty(g.Faults),
-			[]MemoryHolder{},
-			g.Unlisted,
+			Label: g.Label, UUID: g.UUID, Model: g.Model, Parent: g.Parent, ComputeMode: g.ComputeMode, MIGMode: g.MIGMode,
+			Utilization: g.Percent, Memory: knownBytes(g.Memory), FreeMemory: g.FreeMemory, Watts: g.Watts, WattLimit: g.WattLimit,
+			Celsius: g.Celsius, Faults: orEmpty(g.Faults), Holders: []MemoryHolder{}, Unlisted: g.Unlisted,
 		}
 		for _, tenant := range g.Tenants {
 			gpu.Holders = append(gpu.Holders, MemoryHolder{tenant.Name, knownBytes(tenant.Memory)})

@@ -22,3 +22,11 @@ func (h Hours) MarshalJSON() ([]byte, error) {
 
 // Millis is the same time in GPU-milliseconds.
 func (h Hours) Millis() int64 { return int64(h*millisPerHour + 0.5) }
+
+// Money is in the currency of the price that the user gave, and written with two decimals.
+type Money float64
+
+func (m Money) String() string { return strconv.FormatFloat(float64(m), 'f', 2, 64) }
+
+// MarshalJSON implements json.Marshaler.
+func (m Money) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil }

@@ -24,16 +24,13 @@ func (r *Report) addDetail(a *verdict.Assessment) {
 		done := work[e.ID]
 		r.Executors = append(r.Executors, Executor{e.ID, e.Host, e.Profile, e.Cores, orEmpty(e.GPUs), e.Added, e.Removed, done.Tasks, done.TaskTime})
 	}
-	slices.SortFunc(r.Executors, func(a, b Executor) int { return compareIDs(a.ID, b.ID) })
+	slices.SortFunc(r.Executors, func(a, b Executor) int { return evidence.CompareIDs(a.ID, b.ID) })
 	if start := r.Application.Start; start > 0 && a.App.LastEvent-start > recentWindow {
 		lately := a.Narrowed(a.StagesSince(a.App.LastEvent - recentWindow))
 		r.Recent = &Recent{Window: recentWindow, TaskTime: taskTime(lately.Time.Ended).plus(taskTime(lately.Time.Running))}
 		r.Recent.GPUTimeShare, r.Recent.GPUTimeShareMax = gpuShare(lately)
 	}
 }
-
-// compareIDs puts executor 2 before executor 10.
-func compareIDs(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
 
 func query(a *verdict.Assessment, e *verdict.Entry) Query {
 	q := Query{
@@ -103,7 +100,7 @@ func stage(app *evidence.App, runs []*verdict.Stage) Stage {
 			folded.RunningTasks += max(s.Started-s.Ended, 0)
 		}
 	}
-	folded.Executors = slices.SortedFunc(maps.Values(workByExecutor(app, runs)), func(a, b StageExecutor) int { return compareIDs(a.ID, b.ID) })
+	folded.Executors = slices.SortedFunc(maps.Values(workByExecutor(app, runs)), func(a, b StageExecutor) int { return evidence.CompareIDs(a.ID, b.ID) })
 	return folded
 }
 

@@ -159,6 +159,11 @@ type GPUHours struct {
 	Idle    Hours `json:"idle"`
 }
 
+// Plus returns the sum of both.
+func (h GPUHours) Plus(o GPUHours) GPUHours {
+	return GPUHours{h.Held + o.Held, h.GPUWork + o.GPUWork, h.CPUWork + o.CPUWork, h.NoTask + o.NoTask, h.Unknown + o.Unknown, h.Idle + o.Idle}
+}
+
 // Finding is one thing that a check found.
 type Finding struct {
 	Code          string          `json:"code"`

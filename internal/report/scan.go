@@ -1,8 +1,6 @@
 package report
 
 import (
-	"strconv"
-
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
@@ -95,17 +93,4 @@ type Unended struct {
 type Unreadable struct {
 	Source string `json:"source"`
 	Error  string `json:"error"`
-}
-
-// Money is in the currency of the price that the user gave, and written with two decimals.
-type Money float64
-
-func (m Money) String() string { return strconv.FormatFloat(float64(m), 'f', 2, 64) }
-
-// MarshalJSON implements json.Marshaler.
-func (m Money) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil }
-
-// Plus returns the sum of both.
-func (h GPUHours) Plus(o GPUHours) GPUHours {
-	return GPUHours{h.Held + o.Held, h.GPUWork + o.GPUWork, h.CPUWork + o.CPUWork, h.NoTask + o.NoTask, h.Unknown + o.Unknown, h.Idle + o.Idle}
 }

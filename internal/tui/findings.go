@@ -9,28 +9,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
-// byCause keeps the report's order, but puts each consequence under its cause.
+// byCause has each consequence follow its cause.
 func byCause(all []report.Finding) (ordered []*report.Finding) {
-	consequences := map[string][]*report.Finding{}
-	for i, f := range all {
-		consequences[f.CausedBy] = append(consequences[f.CausedBy], &all[i])
-	}
-	var add func(cause string)
-	add = func(cause string) {
-		list := consequences[cause]
-		delete(consequences, cause)
-		for _, f := range list {
-			ordered = append(ordered, f)
-			add(f.Code)
-		}
-	}
-	add("")
-	for _, f := range all {
-		add(f.CausedBy)
+	for _, thread := range report.Threads(all) {
+		ordered = append(append(ordered, thread.Finding), thread.Consequences...)
 	}
 	return ordered
 }
@@ -45,9 +30,6 @@ func findingKey(f *report.Finding) rowKey {
 
 func newFindingsPane() *findingsPane {
 	type row = *report.Finding
-	rank := func(f row) int {
-		return slices.Index([]checks.Severity{checks.Error, checks.Warning, checks.Info}, f.Severity)
-	}
 	byText := func(a, b row) int { return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message)) }
 	return &findingsPane{table[row]{
 		key: findingKey, sortBy: -1, empty: "None.",
@@ -55,7 +37,7 @@ func newFindingsPane() *findingsPane {
 		columns: []column[row]{
 			{
 				title: "severity", width: 9, cell: func(v *view, f row, _ int) string { return v.severity(f.Severity) },
-				order: func(a, b row) int { return cmp.Or(rank(a)-rank(b), byText(a, b)) },
+				order: func(a, b row) int { return cmp.Or(a.Severity.Compare(b.Severity), byText(a, b)) },
 			},
 			{title: "finding", width: 20, grow: 1, cell: func(v *view, f row, _ int) string {
 				if f.CausedBy != "" {
@@ -111,15 +93,8 @@ func (p *findingsPane) draw(v *view, width, height int) []string {
 
 // skipped keeps an empty list from reading as a clean bill where checks could not run.
 func (v *view) skipped(width int) (lines []string) {
-	var needs []string
-	codes := map[string][]string{}
-	for _, check := range v.Report.SkippedChecks {
-		if codes[check.Needs] = append(codes[check.Needs], check.Code); len(codes[check.Needs]) == 1 {
-			needs = append(needs, check.Needs)
-		}
-	}
-	for _, need := range needs {
-		lines = append(lines, wrap("  "+v.dim("not run  "), "for lack of "+need+": "+strings.Join(codes[need], ", "), v.plain, width)...)
+	for _, lack := range v.Report.Lacks() {
+		lines = append(lines, wrap("  "+v.dim("not run  "), "for lack of "+lack.Needs+": "+strings.Join(lack.Codes, ", "), v.plain, width)...)
 	}
 	return lines
 }
@@ -141,7 +116,7 @@ func (v *view) aboutFinding(f *report.Finding, width int) []string {
 			lines = append(lines, "")
 		}
 		lines = append(lines, wrap(lead, fact.Text, v.plain, left)...)
-		origin, last := " ["+evidence.Origin{Source: fact.Source, Line: fact.Line}.Short()+"]", len(lines)-1
+		origin, last := " ["+fact.Origin().Short()+"]", len(lines)-1
 		if lead = spaces(inset); ansi.StringWidth(lines[last]+origin) <= left {
 			lines[last] += v.dim(origin)
 		} else {
@@ -155,13 +130,12 @@ func (v *view) aboutFinding(f *report.Finding, width int) []string {
 }
 
 func (v *view) explanation(lead, code string, width int) (lines []string) {
-	all := checks.All()
-	at := slices.IndexFunc(all, func(check *checks.Check) bool { return check.Code == code })
-	if at < 0 {
+	check := checks.Find(code)
+	if check == nil {
 		return nil
 	}
-	lines, lead = wrap(lead, all[at].Title, v.strong, width), spaces(ansi.StringWidth(lead))
-	for i, paragraph := range strings.Split(all[at].Explanation, "\n\n") {
+	lines, lead = wrap(lead, check.Title, v.strong, width), spaces(ansi.StringWidth(lead))
+	for i, paragraph := range strings.Split(check.Explanation, "\n\n") {
 		if i > 0 {
 			lines = append(lines, "")
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
@@ -124,13 +125,13 @@ func (m *model) state() string {
 	switch state := v.Report.Application.State; {
 	case m.paused:
 		return v.chosen(" PAUSED ")
-	case state == "ended":
+	case state == report.AppEnded:
 		return "■ ended"
 	case v.Final:
 		return "■ no more to read"
 	case v.Replay:
 		return v.accent("▶ replay")
-	case state == "running":
+	case state == report.AppRunning:
 		return v.good("● running")
 	}
 	return v.doubtful("○ end not seen")
@@ -205,9 +206,4 @@ func (m *model) hints(hints []string) string {
 		words[i] = m.view.accent(key) + " " + m.view.dim(action)
 	}
 	return strings.Join(words, "  ")
-}
-
-// position says which lines of a page are in sight.
-func position(offset, room, all int) string {
-	return fmt.Sprintf("lines %d-%d of %d", offset+1, offset+room, all)
 }

@@ -54,21 +54,14 @@ func gpusOf(r *report.Report, running []stage) (gpus []*gpu) {
 	for _, g := range gpus {
 		g.stages, g.released = stages[g.Executor], released[g.Executor]
 	}
+	last := map[bool]int{true: 1}
 	slices.SortStableFunc(gpus, func(a, b *gpu) int {
-		return cmp.Or(trueLast(a.released, b.released), natural(a.Host, b.Host), natural(a.Label, b.Label))
+		return cmp.Or(last[a.released]-last[b.released], natural(a.Host, b.Host), natural(a.Label, b.Label))
 	})
 	for i, g := range gpus {
 		g.place = i
 	}
 	return gpus
-}
-
-func trueLast(a, b bool) int { return strings.Compare(strconv.FormatBool(a), strconv.FormatBool(b)) }
-
-// natural puts node9 before node10.
-func natural(a, b string) int {
-	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	return cmp.Or(strings.Compare(stem(a), stem(b)), len(a)-len(b), strings.Compare(a, b))
 }
 
 // latest is how old a sample may be, and still stand for the present.
@@ -131,7 +124,7 @@ func (v *view) memory(g *gpu, width int) string {
 
 // figure is its utilisation now or, once the application has ended, its mean.
 func (g *gpu) figure(v *view) *report.Percent {
-	if v.Final || v.Report.Application.State == "ended" {
+	if v.isOver() {
 		return g.Utilization
 	}
 	// Where an event log is silent and the samples have stopped, only the clock shows that they are old.
@@ -143,7 +136,7 @@ func (g *gpu) figure(v *view) *report.Percent {
 }
 
 func (v *view) figureName() string {
-	if v.Final || v.Report.Application.State == "ended" {
+	if v.isOver() {
 		return "mean"
 	}
 	return "now"

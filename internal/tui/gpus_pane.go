@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
@@ -107,12 +108,12 @@ func (p *gpusPane) draw(v *view, width, height int) []string {
 	return append(lines, v.aboutGPU(g, width, min(height-len(lines), 24))...)
 }
 
-var origins = map[string]string{
-	"process":      "its own processes",
-	"mig-instance": "the whole MIG instance",
-	"device":       "the whole device",
-	"exporter":     "an exporter's figures for the whole device",
-	"none":         "none, as no figure could be tied to it",
+var origins = map[evidence.Method]string{
+	evidence.ByProcess:  "its own processes",
+	evidence.ByInstance: "the whole MIG instance",
+	evidence.ByDevice:   "the whole device",
+	evidence.ByExporter: "an exporter's figures for the whole device",
+	evidence.Unmeasured: "none, as no figure could be tied to it",
 }
 
 func (v *view) aboutGPU(g *gpu, width, height int) (lines []string) {
@@ -135,7 +136,7 @@ func (v *view) aboutGPU(g *gpu, width, height int) (lines []string) {
 		}
 		fact("memory", held, v.plain)
 	}
-	fact("samples", cmp.Or(origins[g.Origin], g.Origin), v.plain)
+	fact("samples", cmp.Or(origins[evidence.Method(g.Origin)], g.Origin), v.plain)
 	if height >= 12 && g.UUID != "" {
 		fact("uuid", g.UUID, v.plain)
 	}

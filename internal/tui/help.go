@@ -1,5 +1,7 @@
 package tui
 
+import "github.com/gpudoctor/gpudoctor/internal/verdict"
+
 var keyHelp = [][2]string{
 	{"1-6, Tab, h l", "go to a view; the next; the one before or after"},
 	{"j k, g G", "move; to the top or the end. Also arrows, PgUp and PgDn"},
@@ -13,9 +15,14 @@ var keyHelp = [][2]string{
 	{"q", "quit, and print the verdict"},
 }
 
-var classHelp = []string{
-	"every operator is on the GPU", "GPU and CPU operators", "SQL, with no GPU operator", "training code, on either device",
-	"RDD code, which the plugin cannot take", "its record is missing", "file listing; not counted",
+var classHelp = map[verdict.Class]string{
+	verdict.GPU:          "every operator is on the GPU",
+	verdict.Mixed:        "GPU and CPU operators",
+	verdict.CPU:          "SQL, with no GPU operator",
+	verdict.Library:      "training code, on either device",
+	verdict.RDD:          "RDD code, which the plugin cannot take",
+	verdict.Unclassified: "its record is missing",
+	verdict.Setup:        "file listing; not counted",
 }
 
 func helpPage() *page {
@@ -25,9 +32,9 @@ func helpPage() *page {
 			lines = append(lines, wrap(v.accent(fit("  "+entry[0], inset)), entry[1], v.plain, width)...)
 		}
 		lines = append(lines, "")
-		for i, class := range laneOrder {
+		for _, class := range laneOrder {
 			style, fill := v.class(class)
-			lines = append(lines, wrap(style(fit("  "+fill+" "+string(class), inset)), classHelp[i], v.plain, width)...)
+			lines = append(lines, wrap(style(fit("  "+fill+" "+string(class), inset)), classHelp[class], v.plain, width)...)
 		}
 		return append(lines, fit("  GPU use", inset)+v.chartLegend(), fit("  "+v.other("↔ copy"), inset)+"rows move between the CPU and the GPU")
 	}}

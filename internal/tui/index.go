@@ -81,7 +81,7 @@ func newIndex(r *report.Report) *index {
 	x.gpus = gpusOf(r, x.running)
 	for _, g := range x.gpus {
 		// An event log says nothing while tasks run, but samples go on.
-		if n := len(g.History); n > 0 && r.Application.State != "ended" {
+		if n := len(g.History); n > 0 && r.Application.State != report.AppEnded {
 			x.whole.to = max(x.whole.to, g.History[n-1].To)
 		}
 	}

@@ -43,7 +43,7 @@ func (v *view) taskTime(width int) section {
 			return fit("  "+label, labelWidth) + v.dim("no task ran")
 		}
 		if r.Verdict == verdict.GPUOutsideSQL {
-			// The share counts only SQL operators, and "0% on GPU" would deny the verdict.
+			// The share leaves out what only samples saw outside a library's stages, and "0% on GPU" would deny the verdict.
 			return fit("  "+label, labelWidth) + stacked(v.classSlices(time), width-labelWidth)
 		}
 		return fit("  "+label, labelWidth) + stacked(v.classSlices(time), width-labelWidth-figureWidth) + fitRight(v.strong(percentRange(least, most))+" on GPU", figureWidth)
@@ -73,15 +73,10 @@ func (v *view) held(width int) section {
 		return section{}
 	}
 	var slices []slice
-	add := func(name, fill string, style ink, hours report.Hours) {
-		if hours > 0 {
-			slices = append(slices, slice{name, fill, style, float64(100 * hours / h.Held), ""})
-		}
+	for _, part := range h.Parts() {
+		style, fill := v.heldAs(part.Kind)
+		slices = append(slices, slice{part.Name, fill, style, float64(part.Share), ""})
 	}
-	add("GPU work", "█", v.good, h.GPUWork)
-	add("only CPU work", "▒", v.bad, h.CPUWork)
-	add("no task", "░", v.dim, h.NoTask)
-	add("unknown", "?", v.dim, h.Unknown)
 	s := section{title: "GPUs held", note: human.GPUTime(h.Held.Millis()), least: 2}
 	s.add("  " + stacked(slices, width-2))
 	s.add(v.legend("  ", slices, width)...)

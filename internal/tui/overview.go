@@ -7,7 +7,6 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/report"
-	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
 // twoColumns is the width from which a pane puts things side by side.
@@ -67,16 +66,10 @@ func (v *view) headline(width int) section {
 
 func (v *view) ladder(width int) section {
 	s := section{least: 5}
-	rung := func(name string, answer verdict.Answer, detail string) {
-		lead := "  " + v.answer(answer) + " " + v.strong(fit(name, 11))
-		s.items = append(s.items, item{lead + detail, wrap(lead, detail, v.plain, width)})
+	for _, rung := range v.Report.Rungs() {
+		lead := "  " + v.answer(rung.Answer) + " " + v.strong(fit(rung.Name, 11))
+		s.items = append(s.items, item{lead + rung.Detail, wrap(lead, rung.Detail, v.plain, width)})
 	}
-	l, d := v.Report.Ladder, v.Report.LadderDetails
-	rung("scheduled", l.Scheduled, d.Scheduled)
-	rung("loaded", l.Loaded, d.Loaded)
-	rung("planned", l.Planned, d.Planned)
-	rung("executed", l.Executed, d.Executed)
-	rung("busy", l.Busy, d.Busy)
 	return s
 }
 
@@ -89,7 +82,7 @@ func (v *view) runningStages(width, limit int) section {
 		s.add("  " + fit(fmt.Sprintf("stage %d", running.ID), 11) + fit(v.className(running.Stage), 10) +
 			fit(running.name(), width-51) + " " + v.progress(running.Stage, 20) + fitRight(human.Duration(running.End-running.Start), 7))
 	}
-	if len(v.running) == 0 && v.Report.Application.State == "running" {
+	if len(v.running) == 0 && v.Report.Application.State == report.AppRunning {
 		s.add(v.dim("  No stage is running."))
 	}
 	return s

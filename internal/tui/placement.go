@@ -45,8 +45,11 @@ func mostTasks(shares []report.StageExecutor) (most int) {
 
 // tasksChart draws a bar for each executor or, if they are too many, the highest of each few.
 func (v *view) tasksChart(shares []report.StageExecutor, most, width int) string {
-	levels := make([]float64, max(min(len(shares), width), 0))
-	for i, e := range shares[:min(len(shares), len(levels)*len(shares))] {
+	if width <= 0 {
+		return ""
+	}
+	levels := make([]float64, min(len(shares), width))
+	for i, e := range shares {
 		at := i * len(levels) / len(shares)
 		levels[at] = max(levels[at], 100*float64(e.Tasks)/float64(max(most, 1)))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/live"
+	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
@@ -128,7 +129,7 @@ func statusLine(u live.Update, now time.Time) string {
 	if u.Synthetic {
 		name = "SYNTHETIC " + name
 	}
-	if state == "unknown" {
+	if state == report.AppUnknown {
 		state = "end not seen"
 	}
 	return fmt.Sprintf("%s (%s): %s", name, state, strings.Join(parts, "; "))

@@ -135,11 +135,9 @@ func (v *view) notes(op *report.Operator, width int) (lines []string) {
 // curesOf is the distinct cures of a query's operators, one to a line.
 func curesOf(q *report.Query) string {
 	var cures []string
-	for _, p := range q.Plans {
-		for _, op := range p.Root.All() {
-			if op.Cure != "" && !slices.Contains(cures, op.Cure) {
-				cures = append(cures, op.Cure)
-			}
+	for op := range q.AllOperators() {
+		if op.Cure != "" && !slices.Contains(cures, op.Cure) {
+			cures = append(cures, op.Cure)
 		}
 	}
 	return strings.Join(cures, "\n")

@@ -67,6 +67,14 @@ func (t *theme) class(class verdict.Class) (ink, string) {
 	return t.dim, "?"
 }
 
+// heldAs is class for a kind of the time for which GPUs were held.
+func (t *theme) heldAs(kind string) (ink, string) {
+	if kind == "none" {
+		return t.dim, "░"
+	}
+	return t.class(verdict.Class(kind))
+}
+
 func (t *theme) verdict(v verdict.Verdict) (ink, string) {
 	switch v {
 	case verdict.Accelerated, verdict.GPUOutsideSQL:

@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -56,7 +56,7 @@ func (p *page) draw(v *view, width, height int) []string {
 	room, note := height-1, ""
 	p.offset = max(min(p.offset, len(p.lines)-room), 0)
 	if len(p.lines) > room {
-		note = position(p.offset, room, len(p.lines))
+		note = fmt.Sprintf("lines %d-%d of %d", p.offset+1, p.offset+room, len(p.lines))
 	}
 	return append([]string{v.rule(p.title, note, width)}, exactly(p.lines[p.offset:], room)...)
 }
@@ -79,20 +79,4 @@ func (v *view) spanName() string {
 	return "whole run"
 }
 
-// descending orders rows by a figure, the largest first, and then by another.
-func descending[T any, N cmp.Ordered](figure func(T) N, tie func(T) int) func(a, b T) int {
-	return func(a, b T) int {
-		if by := cmp.Compare(figure(b), figure(a)); by != 0 {
-			return by
-		}
-		return tie(b) - tie(a)
-	}
-}
-
-// worstFirst is a figure for descending that puts the lowest share first, and the unknown last.
-func worstFirst(p *report.Percent) float64 {
-	if p == nil {
-		return -101
-	}
-	return -float64(*p)
-}
+func (v *view) isOver() bool { return v.Final || v.Report.Application.State == report.AppEnded }
