@@ -51,10 +51,11 @@ func (c *collector) readTexts(ctx context.Context, wanted []*input) ([]*textLog,
 		c.Progress.Total.Add(in.Size)
 	}
 	var files []*textLog
+	reader := sparklog.Reader{Application: cmp.Or(c.app.ID, c.id)}
 	for _, in := range wanted {
 		file := &textLog{input: in}
 		err := in.read(c.Progress, func(text io.Reader) (err error) {
-			file.logs, file.source, err = sparklog.Read(ctx, in.Name, text)
+			file.logs, file.source, err = reader.Read(ctx, in.Name, text)
 			return err
 		})
 		switch {

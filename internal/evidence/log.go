@@ -28,6 +28,8 @@ type Log struct {
 	Progress    Progress
 	// Alike counts further executors in the same file that showed the same signs, and for which this one stands.
 	Alike int
+	// Abridged says that detail was dropped from its file, whose Source has notes on what.
+	Abridged bool
 }
 
 // Has reports whether the log shows the sign.

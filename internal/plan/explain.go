@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -126,11 +127,13 @@ type Index struct {
 	byAttribute map[uint32][]*evidence.ExplainOp
 	// bare has the operators that print no attribute, such as scans, by label.
 	bare map[string][]*evidence.ExplainOp
+	// folded has those that stand for others.
+	folded []*evidence.ExplainOp
 }
 
 // NewIndex indexes the operators.
 func NewIndex(operators []*evidence.ExplainOp) *Index {
-	index := &Index{map[uint32][]*evidence.ExplainOp{}, map[string][]*evidence.ExplainOp{}}
+	index := &Index{byAttribute: map[uint32][]*evidence.ExplainOp{}, bare: map[string][]*evidence.ExplainOp{}}
 	for _, op := range operators {
 		bare := true
 		for id := range op.Words.Attributes() {
@@ -138,7 +141,12 @@ func NewIndex(operators []*evidence.ExplainOp) *Index {
 		}
 		if bare {
 			label := classLabel(op.Class)
-			index.bare[label] = append(index.bare[label], op)
+			// Two that disagree are all that Find needs of any number.
+			if known := index.bare[label]; len(known) == 0 || len(known) == 1 && !saySame(known[0], op) {
+				index.bare[label] = append(known, op)
+			}
+		} else if op.Alike > 0 {
+			index.folded = append(index.folded, op)
 		}
 	}
 	return index
@@ -150,11 +158,17 @@ func (x *Index) Find(n *evidence.Node) *evidence.ExplainOp {
 	label := nodeLabel(n.Name)
 	// The plugin renames what it converts, so a bridged node is matched by its words alone.
 	bridged := len(n.Bridged) > 0
+	ofItsKind := func(op *evidence.ExplainOp) bool {
+		if bridged {
+			return op.Mark == '*' && len(op.Bridges) > 0
+		}
+		return classLabel(op.Class) == label
+	}
 	var best *evidence.ExplainOp
 	bestScore := 0.0
 	for id := range n.Words.Attributes() {
 		for _, op := range x.byAttribute[id] {
-			if bridged && (op.Mark != '*' || len(op.Bridges) == 0) || !bridged && classLabel(op.Class) != label {
+			if !ofItsKind(op) {
 				continue
 			}
 			if score := n.Words.Similarity(op.Words); score > bestScore {
@@ -162,16 +176,30 @@ func (x *Index) Find(n *evidence.Node) *evidence.ExplainOp {
 			}
 		}
 	}
+	folded := slices.DeleteFunc(slices.Clone(x.folded), func(op *evidence.ExplainOp) bool { return !ofItsKind(op) })
 	bare := x.bare[label]
-	if best != nil || len(bare) == 0 {
-		return best
-	}
-	for _, op := range bare[1:] {
-		if op.Mark != bare[0].Mark || !slices.EqualFunc(op.Reasons, bare[0].Reasons, sameReason) {
+	switch {
+	case best != nil:
+	case len(bare) > 1:
+		return nil
+	case len(bare) == 1:
+		best = bare[0]
+	case len(folded) > 0:
+		// Its own operator may have been folded into one with the same names.
+		best = slices.MaxFunc(folded, func(a, b *evidence.ExplainOp) int { return cmp.Compare(nameFit(n, a), nameFit(n, b)) })
+		if nameFit(n, best) < halfAlike {
 			return nil
 		}
 	}
-	return bare[0]
+	if isRivalled(n, best, folded) {
+		return nil
+	}
+	return best
 }
 
-func sameReason(a, b evidence.Reason) bool { return a.Subject == b.Subject && a.Text == b.Text }
+// halfAlike is the share of names that must make up for the attribute ids.
+const halfAlike = 0.5
+
+func saySame(a, b *evidence.ExplainOp) bool {
+	return a.Mark == b.Mark && slices.EqualFunc(a.Reasons, b.Reasons, sameReason)
+}

@@ -13,19 +13,23 @@ import (
 // Adding up the explain output is wrong: adaptive execution prints each plan several times, and then once more in
 // pieces, with fallbacks that exist only because nothing really runs on the GPU. So only whole plans are counted.
 type Predictor struct {
-	blocks  []*evidence.Explain
-	byShape map[string][]*evidence.Explain
+	blocks []*evidence.Explain
+	// byShape has the blocks by their tree, and folded those of them that stand for others.
+	byShape, folded map[string][]*evidence.Explain
+	// matches spares the search for a plan's blocks, which Claim and Query both need.
+	matches map[*evidence.Node][]*part
 	// claims has the first part that each block was matched to, and contested the blocks that a different one was too.
 	claims    map[*evidence.Explain]*part
 	contested map[*evidence.Explain]bool
 }
 
 // NewPredictor returns nil unless the output is of level ALL: the lower level leaves out what would run on the GPU.
-// Nor is there one where the log has lost its indentation, and with it the trees.
+// Nor is there one where the log has lost blocks, or its indentation and with it the trees.
 // The output shows its level by any operator on the GPU; levelAll says that the configuration does.
 func NewPredictor(blocks []*evidence.Explain, levelAll bool) *Predictor {
 	p := &Predictor{
-		blocks: blocks, byShape: map[string][]*evidence.Explain{}, claims: map[*evidence.Explain]*part{}, contested: map[*evidence.Explain]bool{},
+		blocks: blocks, byShape: map[string][]*evidence.Explain{}, folded: map[string][]*evidence.Explain{},
+		matches: map[*evidence.Node][]*part{}, claims: map[*evidence.Explain]*part{}, contested: map[*evidence.Explain]bool{},
 	}
 	indented, trees := false, false
 	for _, block := range blocks {
@@ -37,8 +41,11 @@ func NewPredictor(blocks []*evidence.Explain, levelAll bool) *Predictor {
 			indented, trees = indented || depth > 0, trees || i > 0
 		}
 		p.byShape[string(shape)] = append(p.byShape[string(shape)], block)
+		if len(block.Operators) > 0 && block.Operators[0].Alike > 0 {
+			p.folded[string(shape)] = append(p.folded[string(shape)], block)
+		}
 	}
-	if !levelAll || trees && !indented || len(blocks) == 0 {
+	if !levelAll || trees && !indented || len(blocks) == 0 || evidence.AnyLost(blocks) {
 		return nil
 	}
 	return p
@@ -74,8 +81,8 @@ func (p *Predictor) Query(first *evidence.Node) Prediction {
 	if first == nil || IsRunAgain(first) {
 		return prediction
 	}
-	for _, part := range cut(first) {
-		block := p.match(part)
+	for _, part := range p.parts(first) {
+		block := part.block
 		for i, node := range part.nodes {
 			switch {
 			case node.reused || place(node.Node, nil, false) == Neutral:
@@ -101,13 +108,13 @@ func (p *Predictor) Claim(first *evidence.Node) {
 	same := func(a, b partNode) bool {
 		return strings.HasSuffix(a.Name, "Exchange") || slices.Equal(a.Words, b.Words)
 	}
-	parts := cut(first)
+	parts := p.parts(first)
 	// A block of this query's own shows that the log goes on past all earlier queries.
-	if slices.ContainsFunc(parts, func(part *part) bool { block := p.match(part); return block != nil && p.claims[block] == nil }) {
+	if slices.ContainsFunc(parts, func(part *part) bool { return part.block != nil && p.claims[part.block] == nil }) {
 		clear(p.contested)
 	}
 	for _, part := range parts {
-		switch block := p.match(part); {
+		switch block := part.block; {
 		case block == nil:
 		case p.claims[block] == nil:
 			p.claims[block] = part
@@ -117,6 +124,17 @@ func (p *Predictor) Claim(first *evidence.Node) {
 	}
 }
 
+// parts returns those of a plan, each with its block.
+func (p *Predictor) parts(first *evidence.Node) []*part {
+	if p.matches[first] == nil {
+		p.matches[first] = cut(first)
+		for _, part := range p.matches[first] {
+			part.block = p.match(part)
+		}
+	}
+	return p.matches[first]
+}
+
 // match returns, of the blocks with the part's tree, the first of those that share most words with it.
 func (p *Predictor) match(part *part) *evidence.Explain {
 	var best *evidence.Explain
@@ -124,73 +142,31 @@ func (p *Predictor) match(part *part) *evidence.Explain {
 	for _, block := range p.byShape[string(part.shape)] {
 		score := 0.0
 		for i, node := range part.nodes {
-			score += resemblance(node.Node, block.Operators[i])
+			score += resemblance(node.Words, block.Operators[i], func(all evidence.Words) evidence.Words { return all })
 		}
 		if score > bestScore {
 			best, bestScore = block, score
 		}
 	}
+	if best != nil && part.isRivalled(best, p.folded[string(part.shape)]) {
+		return nil
+	}
 	return best
 }
 
-func resemblance(n *evidence.Node, line *evidence.ExplainOp) float64 {
+// resemblance rates a line of explain output, by some of its words, against those of a node.
+func resemblance(node evidence.Words, line *evidence.ExplainOp, some func(evidence.Words) evidence.Words) float64 {
 	const tieBreak = 0.001
-	// Only operators on the CPU list their columns, so those may break a tie and no more.
-	score := n.Words.Similarity(line.Computed) + tieBreak*n.Words.Similarity(line.Words)
+	if len(line.Words) > 0 {
+		// Only operators on the CPU list their columns, so those may break a tie and no more.
+		return node.Similarity(some(line.Computed)) + tieBreak*node.Similarity(some(line.Words))
+	}
 	// A scan or a write lists nothing, but its reason names the format or the column that its node has too.
-	if reasons := RootReasons(line.Reasons); len(line.Words) == 0 && len(reasons) > 0 {
-		if n.Words.Similarity(evidence.WordsOf(reasons[0].Text)) > 0 {
-			return score + tieBreak
-		}
-		return score - tieBreak
+	switch reasons := RootReasons(line.Reasons); {
+	case len(reasons) == 0:
+		return 0
+	case node.Similarity(evidence.WordsOf(reasons[0].Text)) > 0:
+		return tieBreak
 	}
-	return score
-}
-
-// A part is a piece of a plan that the plugin explains in a block of its own.
-type part struct {
-	shape []byte
-	nodes []partNode
-}
-
-type partNode struct {
-	*evidence.Node
-	reused bool
-}
-
-// cut splits a plan at each subquery, nested adaptive plan and cached plan.
-func cut(root *evidence.Node) []*part {
-	var parts []*part
-	var visit func(n *evidence.Node, in *part, depth int, reused bool)
-	start := func(children []*evidence.Node, reused bool) {
-		for _, child := range children {
-			parts = append(parts, &part{})
-			visit(child, parts[len(parts)-1], 0, reused)
-		}
-	}
-	visit = func(n *evidence.Node, in *part, depth int, reused bool) {
-		label := nodeLabel(n.Name)
-		switch {
-		case subqueryHolders[n.Name]:
-			start(n.Children, reused)
-			return
-		case strings.HasPrefix(n.Name, "Reused"):
-			reused = true
-		// A subquery's broadcast is added after the plugin has seen the plan below it.
-		case wrappers[n.Name], IsCodegen(n.Name), label == "BroadcastExchange" && depth == 0:
-		default:
-			in.shape = appendLabel(in.shape, depth, label)
-			in.nodes = append(in.nodes, partNode{n, reused})
-			depth++
-		}
-		if label == "InMemoryTableScan" || label == "AdaptiveSparkPlan" && depth > 0 {
-			start(n.Children, reused)
-			return
-		}
-		for _, child := range n.Children {
-			visit(child, in, depth, reused)
-		}
-	}
-	start([]*evidence.Node{root}, false)
-	return parts
+	return -tieBreak
 }

@@ -7,12 +7,15 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-// Log predicts a whole application from its driver log alone, by the blocks that look like whole plans.
+// Log predicts a whole application from its driver log alone, by the blocks that look like whole plans. Each line counts
+// once more for each that it stands for.
 func (p *Predictor) Log() (counts Counts, lines []*evidence.ExplainOp) {
 	for _, block := range p.blocks {
 		if isWhole(block.Operators) {
 			for _, op := range block.Operators {
-				counts.add(Predicted(op))
+				var one Counts
+				one.add(Predicted(op))
+				counts = counts.Plus(Counts{GPU: one.GPU * (1 + op.Alike), CPU: one.CPU * (1 + op.Alike)})
 			}
 			lines = append(lines, block.Operators...)
 		}

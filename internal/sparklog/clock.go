@@ -7,21 +7,37 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-var stamp = re(`(\d\d)[/-](\d\d)[/-](\d\d)[ T](\d\d:\d\d:\d\d)`)
-
 // timeOf reads the time near the start of a line, as if it were UTC.
 func timeOf(text string) evidence.Millis {
-	const near = 80
-	m := stamp.FindStringSubmatch(text[:min(len(text), near)])
-	if m == nil {
-		return 0
+	const near, length = 80, len("26/01/05 10:00:00")
+	for text = head(text, near); len(text) >= length; text = text[1:] {
+		if isStamp(text[:length]) {
+			at, err := time.Parse("060102 15:04:05", text[0:2]+text[3:5]+text[6:8]+" "+text[9:length])
+			if err != nil {
+				return 0
+			}
+			return evidence.Millis(at.UnixMilli())
+		}
 	}
-	at, err := time.Parse("060102 15:04:05", m[1]+m[2]+m[3]+" "+m[4])
-	if err != nil {
-		return 0
-	}
-	return evidence.Millis(at.UnixMilli())
+	return 0
 }
+
+// isStamp is true of six pairs of digits that are parted as in 26/01/05 10:00:00 or 26-01-05T10:00:00.
+func isStamp(text string) bool {
+	for i, allowed := range []string{"/-", "/-", " T", ":", ":"} {
+		if strings.IndexByte(allowed, text[3*i+2]) < 0 {
+			return false
+		}
+	}
+	for i := range len(text) {
+		if i%3 != 2 && !isDigit(text[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // clock keeps a log's time from running backwards. A JVM that is set to UTC, as the plugin likes, shares its stderr
 // with Python workers in the host's zone.
@@ -32,7 +48,7 @@ type clock struct {
 }
 
 func isPythons(text string) bool {
-	return strings.Contains(text, " - ") && !strings.Contains(text[:min(len(text), 8)], "/")
+	return !strings.Contains(head(text, 8), "/") && strings.Contains(text, " - ")
 }
 
 func (c *clock) read(text string) evidence.Millis {

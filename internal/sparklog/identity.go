@@ -1,16 +1,12 @@
 package sparklog
 
 import (
-	"regexp"
-	"slices"
+	"hash/maphash"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
-
-// maxAppIDs bounds the applications of one process; a test suite can start thousands.
-const maxAppIDs = 1000
 
 var (
 	appID = re(evidence.AppIDPattern)
@@ -29,9 +25,9 @@ var (
 
 // identifyByPath reads the folders in which YARN and standalone workers keep an application's logs.
 func (p *process) identifyByPath(name string) {
-	if all := container.FindAllStringSubmatch(name, -1); all != nil {
+	if all := container().FindAllStringSubmatch(name, -1); all != nil {
 		p.yarnAttempt(all[len(all)-1])
-	} else if m := workFolder.FindStringSubmatch("/" + name); m != nil {
+	} else if m := workFolder().FindStringSubmatch("/" + name); m != nil {
 		p.addAppID(m[1])
 		p.log.Executor = m[2]
 	}
@@ -45,17 +41,17 @@ func (p *process) yarnAttempt(m []string) {
 func (p *process) identify(text string) {
 	for _, before := range ownIDAfter {
 		if at := strings.Index(text, before); at >= 0 {
-			if id := appID.FindString(text[at:]); id != "" {
+			if id := appID().FindString(head(text[at:], maxQuoted)); id != "" {
 				p.addAppID(id)
 			}
 		}
 	}
-	if m := match(text, "ApplicationAttemptId: ", yarnAttempt); m != nil {
+	if m := match(head(text, maxQuoted), "ApplicationAttemptId: ", yarnAttempt); m != nil {
 		p.yarnAttempt(m)
 	}
-	first := func(field *string, hint string, pattern *regexp.Regexp) {
+	first := func(field *string, hint string, value pattern) {
 		if *field == "" {
-			if m := match(text, hint, pattern); m != nil {
+			if m := match(text, hint, value); m != nil {
 				*field = safetext.Clean(m[1])
 			}
 		}
@@ -70,8 +66,15 @@ func (p *process) identify(text string) {
 	}
 }
 
+// addAppID keeps, of very many, the first ones, the last, and that which is looked for.
 func (p *process) addAppID(id string) {
-	if len(p.log.AppIDs) < maxAppIDs && !slices.Contains(p.log.AppIDs, id) {
-		p.log.AppIDs = append(p.log.AppIDs, strings.Clone(id))
+	if !p.named.add(maphash.String(seed, id)) {
+		return
 	}
+	ids := p.log.AppIDs
+	if last := len(ids) - 1; len(ids) >= maxAppIDs && ids[last] != p.reader.Application {
+		ids = ids[:last]
+		p.dropped.applications++
+	}
+	p.log.AppIDs = append(ids, strings.Clone(id))
 }

@@ -10,23 +10,17 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
-// maxRunningTasks bounds what is kept of a log from which the tasks' ends have been filtered out.
-const maxRunningTasks = 20_000
-
 // progress follows the tasks that run. Most logs have no barrier, so lines are only taken apart once one shows.
 type progress struct {
 	evidence.Progress
 	running map[int]*runningTask
-	step    rawLine
+	step    evidence.Fact
 	last    string
 	clock   clock
 	// atBarrier says that a barrier has shown, and stopped that the tasks have since been killed.
 	atBarrier, stopped bool
-}
-
-type rawLine struct {
-	text string
-	at   evidence.Origin
+	// forgotten counts the tasks that made room for later ones.
+	forgotten int
 }
 
 type runningTask struct {
@@ -48,55 +42,50 @@ var (
 	}
 )
 
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
 }
 
-func (p *progress) line(text string, at evidence.Origin) {
-	if before, after, found := strings.Cut(text, " (TID "); found {
-		p.task(before, number(after[:max(strings.IndexAny(after, ",)"), 0)]), text)
+func (p *progress) line(l *line) {
+	text := l.text
+	if at := strings.Index(text, "(TID "); at > 0 && text[at-1] == ' ' {
+		after := text[at+len("(TID "):]
+		p.task(text[:at-1], number(after[:max(strings.IndexAny(after, ",)"), 0)]), l)
 	}
 	if p.stopped {
 		return
 	}
 	p.last = text
-	p.atBarrier = p.atBarrier || strings.Contains(text, " sync") && containsAny(text, []string{"global sync", "Barrier sync epoch"}) ||
-		strings.Contains(text, "Invoking cuml fit")
+	p.atBarrier = p.atBarrier || l.is(aboutBarrier) && containsAny(text, []string{"global sync", "Barrier sync epoch", "Invoking cuml fit"})
 	now := evidence.Millis(0)
 	if p.atBarrier {
 		now = p.clock.read(text)
-		p.Until = max(p.Until, now)
-		p.barrier(text, at, now)
+		if p.Until = max(p.Until, now); l.is(aboutBarrier) {
+			p.barrier(l, now)
+		}
 	}
 	switch {
 	case len(p.running) == 0 && !p.atBarrier:
-	case containsAny(text, stopping):
+	case l.is(aboutStopping):
 		p.stopped, p.Until = true, max(p.Until, p.clock.read(text))
-	case !containsAny(text, housekeeping):
-		p.step, p.StepAt = rawLine{text, at}, now
+	case !l.is(aboutHousekeeping):
+		p.step, p.StepAt = evidence.Fact{Text: text, Origin: l.at}, now
 	}
 }
 
-func (p *progress) task(before string, id int, text string) {
+func (p *progress) task(before string, id int, l *line) {
 	switch {
 	case strings.Contains(before, "Running task "), strings.Contains(before, "Starting task "):
 		if p.stopped {
 			*p = progress{clock: p.clock}
 		}
-		if p.running == nil {
-			p.running = map[int]*runningTask{}
-		}
 		// In local mode both the driver's and the executor's line come.
-		if p.running[id] == nil && len(p.running) < maxRunningTasks {
-			p.running[id] = &runningTask{LoggedTask: evidence.LoggedTask{ID: id}, start: text}
+		if p.running[id] == nil {
+			p.begin(id).start = l.raw(maxTaskLine).Text
 		}
 	case p.stopped:
-	case strings.Contains(before, "Finished task "), strings.Contains(before, "Lost task "), strings.Contains(before, "Exception in task "):
+	case strings.Contains(before, "Finished task "), containsAny(before, taskFailures):
 		// One task's end is that of its barrier stage's wait, for better or worse.
 		if task := p.running[id]; task != nil && (task.Waiting || task.Passed) {
 			p.Sync, p.Fitting = nil, false
@@ -105,34 +94,45 @@ func (p *progress) task(before string, id int, text string) {
 	}
 }
 
+// begin makes room by forgetting the earlier half of the tasks: a barrier is at the end of a log.
+func (p *progress) begin(id int) *runningTask {
+	if p.running == nil {
+		p.running = map[int]*runningTask{}
+	}
+	if len(p.running) == maxRunningTasks {
+		for _, early := range slices.Sorted(maps.Keys(p.running))[:maxRunningTasks/2] {
+			delete(p.running, early)
+			p.forgotten++
+		}
+	}
+	task := &runningTask{LoggedTask: evidence.LoggedTask{ID: id}}
+	p.running[id] = task
+	return task
+}
+
 func (p *progress) taskOf(id, stage string) *runningTask {
 	task := p.running[number(id)]
 	if task == nil {
-		task = &runningTask{LoggedTask: evidence.LoggedTask{ID: number(id)}}
-		if p.running == nil {
-			p.running = map[int]*runningTask{}
-		}
-		if len(p.running) < maxRunningTasks {
-			p.running[task.ID] = task
-		}
+		task = p.begin(number(id))
 	}
 	task.Stage = number(stage)
 	return task
 }
 
-func (p *progress) barrier(text string, at evidence.Origin, now evidence.Millis) {
+func (p *progress) barrier(l *line, now evidence.Millis) {
+	text := l.text
 	if m := match(text, "global sync", inBarrier); m != nil {
 		task := p.taskOf(m[1], m[2])
-		task.Passed, task.Waiting, task.Waited, task.Line = m[3] == "finished", m[3] != "finished", 0, quote(text, at)
+		task.Passed, task.Waiting, task.Waited, task.Line = m[3] == "finished", m[3] != "finished", 0, l.raw(maxTaskLine)
 		if m[3] == "has entered" {
 			task.arrived = now
-		} else if w := waitedFor.FindStringSubmatch(text); w != nil && task.Waiting {
+		} else if w := waitedFor().FindStringSubmatch(text); w != nil && task.Waiting {
 			if task.Waited = evidence.Millis(number(w[1])); w[2] == "seconds" {
 				task.Waited *= 1000
 			}
 		}
 	} else if m := match(text, "current progress", syncs); m != nil {
-		p.arrive(p.taskOf(m[2], m[1]), &evidence.Sync{Stage: number(m[1]), Arrived: number(m[3]), Of: number(m[4]), Since: now, Line: quote(text, at)})
+		p.arrive(p.taskOf(m[2], m[1]), &evidence.Sync{Stage: number(m[1]), Arrived: number(m[3]), Of: number(m[4]), Since: now, Line: l.raw(maxTaskLine)})
 	}
 	p.Fitting = (p.Fitting || strings.Contains(text, "Invoking cuml fit")) && !strings.Contains(text, "Cuml fit complete")
 }
@@ -153,9 +153,9 @@ func (p *progress) arrive(task *runningTask, sync *evidence.Sync) {
 }
 
 func (p *progress) finish() evidence.Progress {
-	if p.step.at.Seen() {
-		if p.Step = quote(p.step.text, p.step.at); !p.atBarrier {
-			p.StepAt = p.clock.read(p.step.text)
+	if p.step.Origin.Seen() {
+		if p.Step = (evidence.Fact{Text: strings.Clone(head(p.step.Text, maxQuoted)), Origin: p.step.Origin}); !p.atBarrier {
+			p.StepAt = p.clock.read(p.step.Text)
 		}
 		p.Until = max(p.Until, p.StepAt)
 	}
@@ -164,13 +164,13 @@ func (p *progress) finish() evidence.Progress {
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.running)) {
 		task := p.running[id]
-		if m := taskStart.FindStringSubmatch(task.start); m != nil {
+		if m := taskStart().FindStringSubmatch(task.start); m != nil {
 			task.Stage, task.Host, task.Executor, task.Began = number(m[1]), safetext.Clean(m[2]), strings.Clone(m[3]), timeOf(task.start)
 		}
 		if task.Waiting && task.arrived > 0 {
 			task.Waited = max(task.Waited, p.Until-task.arrived)
 		}
-		p.Tasks = append(p.Tasks, &task.LoggedTask)
+		p.Tasks = append(p.Tasks, new(task.LoggedTask))
 	}
 	return p.Progress
 }

@@ -2,12 +2,11 @@
 package sparklog
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/lines"
@@ -17,62 +16,136 @@ import (
 // ErrForeign is for text that neither Spark nor the plugin wrote.
 var ErrForeign = errors.New("it is neither a Spark event log nor a log with any line from Spark or the RAPIDS plugin")
 
-// Read reads a decompressed log. It returns one Log for each process in it: `yarn logs` prints all of an
-// application's containers in a row.
-func Read(ctx context.Context, name string, in io.Reader) ([]*evidence.Log, evidence.Source, error) {
-	r := reader{source: evidence.Source{Name: name, Status: evidence.Complete}}
-	r.next("")
-	scanner := lines.NewScanner(ctx, in)
-	for line := range scanner.All() {
-		// The shell's progress bar ends in a carriage return, and the next message follows on its line.
-		for text := range strings.SplitSeq(string(line.Text), "\r") {
-			r.line(text, evidence.Origin{Source: name, Line: line.Number})
-		}
-	}
-	r.finish()
-	switch err := scanner.Err(); {
-	case ctx.Err() != nil, errors.Is(err, lines.ErrTooLong), err != nil && len(r.logs) == 0:
-		return nil, r.source, err
-	case len(r.logs) == 0:
-		return nil, r.source, ErrForeign
-	case err != nil:
-		r.source.Incomplete("it is cut off or damaged: %s", safetext.Clean(err.Error()))
-	}
-	r.source.Kind = r.logs[0].Kind
-	for _, log := range r.logs {
-		if log.Kind != r.source.Kind {
-			r.source.Kind = evidence.TextLog
-		}
-	}
-	return r.logs, r.source, nil
+// Reader reads logs that are to be held together, and so share the room for explain output.
+type Reader struct {
+	// Application is the id of the one that is looked for, if any. It is kept however many a process names.
+	Application string
+	// explained is about how many bytes the explain output takes.
+	explained int
 }
 
-type reader struct {
-	source    evidence.Source
-	logs      []*evidence.Log
+// Read reads one log by itself.
+func Read(ctx context.Context, name string, in io.Reader) ([]*evidence.Log, evidence.Source, error) {
+	return new(Reader).Read(ctx, name, in)
+}
+
+// Read reads a decompressed log. It returns one Log for each process in it: `yarn logs` prints all of an
+// application's containers in a row.
+func (r *Reader) Read(ctx context.Context, name string, in io.Reader) ([]*evidence.Log, evidence.Source, error) {
+	f := file{reader: r, cues: cues(), current: line{at: evidence.Origin{Source: name}}}
+	source := evidence.Source{Name: name, Status: evidence.Complete}
+	f.next("")
+	scanner := lines.NewScanner(ctx, in)
+	scanner.Piece = maxLine
+	for line := range scanner.All() {
+		if f.piece(line); f.size > maxKept {
+			return nil, source, ErrTooVaried
+		}
+	}
+	if f.begun != nil {
+		f.message(string(f.begun))
+	}
+	f.finish()
+	switch err := scanner.Err(); {
+	case ctx.Err() != nil, err != nil && len(f.logs) == 0:
+		return nil, source, err
+	case len(f.logs) == 0:
+		return nil, source, ErrForeign
+	case err != nil:
+		source.Incomplete("it is cut off or damaged: %s", safetext.Clean(err.Error()))
+	}
+	f.dropped.note(&source)
+	source.Kind = f.logs[0].Kind
+	for _, log := range f.logs {
+		log.Abridged = f.dropped != dropped{}
+		if quoteAll(log); log.Kind != source.Kind {
+			source.Kind = evidence.TextLog
+		}
+	}
+	return f.logs, source, nil
+}
+
+// file splits one file into messages, and hands each to its process.
+type file struct {
+	processes
+	reader    *Reader
+	cues      *cueTable
+	current   line
 	process   *process
 	container string
+	// begun is the start of a message that the next piece of a long line goes on with, unless that is to be skipped.
+	begun    []byte
+	skipping bool
+}
+
+// piece takes a line, or a part of a long one.
+func (f *file) piece(l lines.Line) {
+	f.current.at.Line = l.Number
+	// The shell's progress bar ends in a carriage return, and the next message follows on its line.
+	for rest, more := l.Text, true; more; {
+		var text []byte
+		if end := bytes.IndexByte(rest, '\r'); end >= 0 {
+			text, rest = rest[:end], rest[end+1:]
+		} else {
+			text, more = rest, false
+		}
+		if f.begun != nil {
+			text, f.begun = append(f.begun, text...), nil
+		}
+		goesOn := l.More && !more
+		switch {
+		case f.skipping:
+			f.skipping = goesOn
+		case len(text) >= maxLine:
+			f.skipping = goesOn
+			f.tooLong(string(text[:maxLine]))
+		case goesOn:
+			f.begun = bytes.Clone(text)
+		default:
+			f.message(string(text))
+		}
+	}
+}
+
+func (f *file) tooLong(start string) {
+	f.dropped.longLines++
+	// JSON that is cut off is not taken apart, and may have held a block.
+	if f.line(start); f.process.explain.isOpen() || strings.Contains(start, " run on GPU") {
+		f.process.explain.lose(f.current.at)
+	}
+}
+
+func (f *file) message(text string) {
+	text = safetext.StripEscapes(text)
+	message, ok := structured(text)
+	if !ok {
+		f.line(text)
+		return
+	}
+	for part := range strings.SplitSeq(message, "\n") {
+		f.line(part)
+	}
 }
 
 var containerHeader = re(`^Container: (container_\w+) on `)
 
-func (r *reader) line(text string, at evidence.Origin) {
-	text = safetext.StripEscapes(text)
-	if m := match(text, "Container: ", containerHeader); m != nil && m[1] != r.container {
-		r.finish()
-		r.next(m[1])
-	} else if r.container == "" && startsExecutor(text) && r.process.isPastItsStart() {
-		// Logs joined end to end.
-		r.finish()
-		r.next("")
-	}
-	if message, ok := structured(text); ok {
-		for part := range strings.SplitSeq(message, "\n") {
-			r.process.line(part, at)
-		}
+func (f *file) line(text string) {
+	if strings.TrimSpace(text) == "" {
 		return
 	}
-	r.process.line(text, at)
+	l := &f.current
+	l.text = text
+	if f.cues.find(l); l.is(aboutNewProcess) {
+		if m := match(head(text, maxQuoted), "Container: ", containerHeader); m != nil && m[1] != f.container {
+			f.finish()
+			f.next(strings.Clone(m[1]))
+		} else if f.container == "" && startsExecutor(text) && f.process.isPastItsStart() {
+			// Logs joined end to end.
+			f.finish()
+			f.next("")
+		}
+	}
+	f.process.line(l)
 }
 
 func startsExecutor(text string) bool {
@@ -80,50 +153,15 @@ func startsExecutor(text string) bool {
 		strings.Contains(text, "Started daemon with process name") && strings.Contains(text, "Executor")
 }
 
-func (r *reader) next(container string) {
-	r.container, r.process = container, newProcess(r.source.Name)
+func (f *file) next(container string) {
+	name := f.current.at.Source
+	f.container, f.process = container, newProcess(name, f.reader, &f.dropped)
 	// Where no container is named, the folders may say whose log this is.
-	r.process.identifyByPath(r.source.Name + "/" + container)
+	f.process.identifyByPath(name + "/" + container)
 }
 
-func (r *reader) finish() {
-	if log := r.process.finish(); log != nil {
-		r.logs = append(r.logs, log)
+func (f *file) finish() {
+	if log := f.process.finish(); log != nil {
+		f.add(log, f.process.explain.store.size)
 	}
-	if r.process.explain.dropped && r.source.Status == evidence.Complete {
-		r.source.Incomplete("explain output past the first %d operators was dropped", maxExplainOperators)
-	}
-}
-
-// structured turns a JSON log record, of Spark 4 or of a log shipper, into what a plain layout would have printed.
-func structured(text string) (string, bool) {
-	start := strings.Index(text, `{"`)
-	if start < 0 || !strings.HasSuffix(strings.TrimRight(text, " \t,"), "}") {
-		return "", false
-	}
-	record := gjson.Parse(text[start:])
-	for _, key := range []string{"msg", "message", "textPayload", "log"} {
-		message := record.Get(key)
-		if message.Type != gjson.String {
-			continue
-		}
-		logger := record.Get("logger").Str
-		// What precedes a record is a short prefix. An exception whose message holds JSON is no record.
-		if logger == "" && start > 0 {
-			break
-		}
-		var plain strings.Builder
-		if logger != "" {
-			plain.WriteString(record.Get("ts").Str + " " + record.Get("level").Str + " " + logger + ": ")
-		}
-		plain.WriteString(message.Str)
-		if exception := record.Get("exception"); exception.IsObject() {
-			plain.WriteString("\n" + exception.Get("class").Str + ": " + exception.Get("msg").Str)
-			for _, frame := range exception.Get("stacktrace").Array() {
-				plain.WriteString("\n\tat " + frame.Get("class").Str + "." + frame.Get("method").Str)
-			}
-		}
-		return plain.String(), true
-	}
-	return "", false
 }

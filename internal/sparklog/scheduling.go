@@ -1,13 +1,16 @@
 package sparklog
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-const maxCrashes = 1000
+const (
+	starved        = "Initial job has not accepted any resources"
+	discoveryFrame = "ResourceDiscoveryScriptPlugin"
+	tooFewSlots    = " slots, but only "
+)
 
 // setupSignatures are faults of the command line and of scheduling. None is in a routine line.
 var setupSignatures = []signature{
@@ -33,7 +36,8 @@ var setupSignatures = []signature{
 	{sign: evidence.DiscoveryFailed, text: "but didn't specify a discovery script"},
 	{sign: evidence.DiscoveryFailed, text: "Resource script: ", pattern: re(`doesn't exist`)},
 	{sign: evidence.DiscoveryFailed, text: "Error parsing JSON into ResourceInformation"},
-	{sign: evidence.DiscoveryFailed, text: "Exception: ", pattern: re(`Cannot run program|Process .* exited with code`), then: "ResourceDiscoveryScriptPlugin"},
+	{sign: evidence.DiscoveryFailed, text: "Cannot run program", pattern: re(`Exception: `), then: discoveryFrame},
+	{sign: evidence.DiscoveryFailed, text: "Exception: ", pattern: re(`Process .* exited with code`), then: discoveryFrame},
 	{sign: evidence.DiscoveredOtherName, text: "script returned resource name "},
 	{sign: evidence.SeveralMIGs, text: "Allocating more than 1 GPU per container"},
 	{sign: evidence.TooManyFailures, text: "Max number of executor failures"},
@@ -50,16 +54,17 @@ func isRoutine(text string) bool {
 }
 
 var (
-	lostExecutor = re(`Lost (?:an )?executor (\d+)\b|Requesting driver to remove executor (\d+) `)
+	lostExecutor    = re(`Lost (?:an )?executor (\d{1,10})\b`)
+	removedExecutor = re(`Requesting driver to remove executor (\d{1,10}) `)
 	// The shell's progress bar shows the tasks that have finished and that run.
 	progressBar = re(`\[Stage \d+:[^\]]*\((?:[1-9]\d* \+ \d+|0 \+ [1-9]\d*)\) /`)
 )
 
 // scheduling follows the warnings that Spark repeats while it waits, and that mean nothing once the wait is over.
-func (p *process) scheduling(text string, at evidence.Origin) {
-	log := p.log
+func (p *process) scheduling(l *line) {
+	log, text := p.log, l.text
 	repeat := func(sign evidence.Sign) {
-		log.Signs[sign] = quote(text, at)
+		log.Signs[sign] = l.raw(maxQuoted)
 		log.Repeats[sign]++
 		p.complained = timeOf(text)
 	}
@@ -68,9 +73,9 @@ func (p *process) scheduling(text string, at evidence.Origin) {
 		delete(log.Repeats, sign)
 	}
 	switch {
-	case strings.Contains(text, "Initial job has not accepted any resources"):
+	case strings.Contains(text, starved):
 		repeat(evidence.Starved)
-	case strings.Contains(text, " slots, but only "):
+	case strings.Contains(text, tooFewSlots):
 		repeat(evidence.TooFewSlots)
 	case len(log.Repeats) > 0 && !log.Has(evidence.BarrierRefused) && strings.Contains(text, "tasks for barrier stage"):
 		over(evidence.TooFewSlots)
@@ -82,7 +87,9 @@ func (p *process) scheduling(text string, at evidence.Origin) {
 			over(evidence.TooFewSlots)
 		}
 	}
-	p.crash(text, at)
+	if l.is(aboutScheduling) {
+		p.crash(l)
+	}
 }
 
 // stoppedComplaining is all that a log at level WARN shows of a wait's end: Spark would have repeated its warning by
@@ -92,19 +99,20 @@ func (p *process) stoppedComplaining(text string) bool {
 	return p.complained > 0 && !isPythons(text) && timeOf(text)-p.complained > fourRepeats
 }
 
-func (p *process) crash(text string, at evidence.Origin) {
-	log := p.log
-	if !strings.Contains(text, "Lost ") && !strings.Contains(text, "to remove executor") {
-		return
+func (p *process) crash(l *line) {
+	m := match(l.text, "Lost ", lostExecutor)
+	if m == nil {
+		m = match(l.text, "to remove executor", removedExecutor)
 	}
-	if m := lostExecutor.FindStringSubmatch(text); m != nil && len(log.Crashes) < maxCrashes && evidence.IsCrash(text) {
-		id := strings.Clone(m[1] + m[2])
-		if !slices.ContainsFunc(log.Crashes, func(c evidence.Crash) bool { return c.Executor == id }) {
-			crash := evidence.Crash{Executor: id, Line: quote(text, at)}
-			if p.submitted > 0 {
-				crash.After = max(timeOf(text)-p.submitted, 0)
-			}
-			log.Crashes = append(log.Crashes, crash)
+	switch {
+	case m == nil, !evidence.IsCrash(l.text), !p.crashed.add(number(m[1])):
+	case len(p.log.Crashes) == maxCrashes:
+		p.log.MoreCrashes++
+	default:
+		crash := evidence.Crash{Executor: strings.Clone(m[1]), Line: l.raw(maxQuoted)}
+		if p.submitted > 0 {
+			crash.After = max(timeOf(l.text)-p.submitted, 0)
 		}
+		p.log.Crashes = append(p.log.Crashes, crash)
 	}
 }

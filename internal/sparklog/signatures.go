@@ -1,8 +1,6 @@
 package sparklog
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -11,18 +9,13 @@ import (
 // A signature is a message that shows a sign. Layouts and logger names vary, so only messages are matched.
 type signature struct {
 	sign evidence.Sign
-	// text must be in the line, and so must pattern, which is tried only then.
+	// text, of four bytes or more, must be in the line, and so must pattern, which is tried only then.
 	text    string
-	pattern *regexp.Regexp
+	pattern pattern
 	// then must be in one of the next lines, such as a frame of the exception's stack.
 	then string
 	// quoteNext says that the cause is on the next line, which is then the one to quote.
 	quoteNext bool
-}
-
-// matches is false for a sign that the log has shown before. The tests go from cheap to costly.
-func (s *signature) matches(line string, log *evidence.Log) bool {
-	return strings.Contains(line, s.text) && !log.Has(s.sign) && (s.pattern == nil || s.pattern.MatchString(line))
 }
 
 // product is the plugin's name before and after its renaming in 2026.
@@ -36,10 +29,7 @@ const (
 	pluginFrame          = "at com.nvidia.spark."
 )
 
-var (
-	re     = regexp.MustCompile
-	banner = re(product + ` (\d[\w.-]*) using cudf`)
-)
+var banner = re(product + ` (\d[\w.-]*) using cudf`)
 
 var signatures = []signature{
 	{sign: evidence.Banner, text: " using cudf", pattern: banner},
@@ -143,6 +133,6 @@ var (
 
 // isSparkLine reports whether Spark or the plugin wrote a line, also one that shows no sign.
 func isSparkLine(line string) bool {
-	return defaultLayout.MatchString(line) || strings.Contains(line, "[Stage ") && strings.Contains(line, ") / ") ||
-		slices.ContainsFunc(sparkNames, func(name string) bool { return strings.Contains(line, name) }) && logged.MatchString(line)
+	return defaultLayout().MatchString(head(line, maxQuoted)) || strings.Contains(line, "[Stage ") && strings.Contains(line, ") / ") ||
+		containsAny(line, sparkNames) && logged().MatchString(line)
 }

@@ -1,0 +1,147 @@
+package sparklog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+// A topic is a kind of line that some code takes apart. Nearly all of a log is about none, and is passed over.
+type topic uint8
+
+const (
+	aboutNewProcess topic = 1 << iota
+	aboutIdentity
+	aboutRefusal
+	aboutMemory
+	aboutScheduling
+	aboutBarrier
+	aboutStopping
+	aboutHousekeeping
+)
+
+// phrasesOf has, for each topic, phrases of which every line about it has one.
+var phrasesOf = map[topic][]string{
+	aboutNewProcess:   {"Container: ", "Spark Executor Command:", "Started daemon with process name"},
+	aboutIdentity:     slices.Concat(ownIDAfter, []string{"ApplicationAttemptId: ", "Starting executor ID ", "Spark version", " using cudf", "Submitted application: "}),
+	aboutRefusal:      {refusal},
+	aboutMemory:       slices.Concat(evidence.GPUOOMPhrases, taskFailures),
+	aboutScheduling:   {starved, tooFewSlots, "Lost executor ", "Lost an executor ", "to remove executor"},
+	aboutBarrier:      {"global sync", "Barrier sync epoch", "current progress", "Invoking cuml fit", "Cuml fit complete"},
+	aboutStopping:     stopping,
+	aboutHousekeeping: housekeeping,
+}
+
+// A line is a line of a log, with what one pass over it has found.
+type line struct {
+	text   string
+	at     evidence.Origin
+	topics topic
+	// signatures are those whose text is in it, in the order of their tables.
+	signatures []*cue
+}
+
+func (l *line) is(about topic) bool { return l.topics&about != 0 }
+
+// A cue is a phrase, and the topic or the signature that it belongs to.
+type cue struct {
+	phrase    string
+	topic     topic
+	signature *signature
+	scope     scope
+	order     int
+}
+
+// scope says in which lines a signature counts.
+type scope uint8
+
+const (
+	anywhere scope = iota
+	outsideRoutine
+	inExecutors
+)
+
+// cueTable has the cues by a hash of their first four bytes. It is sparse, so that most places in a line cost one look.
+type cueTable struct {
+	slots   [1 << 15]uint8
+	buckets [][]*cue
+}
+
+func slotAt(text string) uint32 {
+	const golden = 0x9E3779B1
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * golden >> 17
+}
+
+var cues = sync.OnceValue(func() *cueTable {
+	t := &cueTable{buckets: [][]*cue{nil}}
+	order := 0
+	add := func(c cue) {
+		slot := &t.slots[slotAt(c.phrase)]
+		if *slot == 0 {
+			*slot, t.buckets = uint8(len(t.buckets)), append(t.buckets, nil)
+		}
+		c.order, order = order, order+1
+		t.buckets[*slot] = append(t.buckets[*slot], &c)
+	}
+	for where, table := range [][]signature{anywhere: signatures, outsideRoutine: slices.Concat(startSignatures, setupSignatures), inExecutors: executorSignatures} {
+		for i := range table {
+			add(cue{phrase: table[i].text, signature: &table[i], scope: scope(where)})
+		}
+	}
+	for topic, phrases := range phrasesOf {
+		for _, phrase := range phrases {
+			add(cue{phrase: phrase, topic: topic})
+		}
+	}
+	return t
+})
+
+// find sets the line's topics and signatures.
+func (t *cueTable) find(l *line) {
+	l.topics, l.signatures = 0, l.signatures[:0]
+	for rest := t.skip(l.text); rest != ""; rest = t.skip(rest[1:]) {
+		for _, c := range t.buckets[t.slots[slotAt(rest)]] {
+			if !strings.HasPrefix(rest, c.phrase) {
+				continue
+			}
+			if l.topics |= c.topic; c.signature != nil && !slices.Contains(l.signatures, c) {
+				l.signatures = append(l.signatures, c)
+			}
+		}
+	}
+	if len(l.signatures) > 1 {
+		slices.SortFunc(l.signatures, func(a, b *cue) int { return a.order - b.order })
+	}
+}
+
+// skip returns the text from the first place at which a phrase may start, if there is one.
+func (t *cueTable) skip(text string) string {
+	for i := 0; i+4 <= len(text); i++ {
+		if t.slots[slotAt(text[i:i+4])] != 0 {
+			return text[i:]
+		}
+	}
+	return ""
+}
+
+// A pattern is compiled when it is first needed, which most never are.
+type pattern func() *regexp.Regexp
+
+func re(text string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
+// match is FindStringSubmatch, after a cheap test for some text that every match has.
+func match(line, text string, p pattern) []string {
+	if !strings.Contains(line, text) {
+		return nil
+	}
+	return p().FindStringSubmatch(line)
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}

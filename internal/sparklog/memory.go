@@ -1,0 +1,49 @@
+package sparklog
+
+import (
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+// unknownTask is a failure that no retry can be seen to make good.
+const unknownTask = ""
+
+var (
+	taskFailures = []string{"Lost task ", "Exception in task "}
+	taskInStage  = re(`task (\d{1,10})\.\d+ in stage (\d{1,10})\.`)
+	quietRecord  = re(`\b(?:INFO|DEBUG|TRACE)\b`)
+)
+
+// memory follows tasks that ran out of GPU memory, and their retries.
+func (p *process) memory(l *line) {
+	task, oom := p.failedTask, p.log.OOM
+	p.failedTask = ""
+	if l.is(aboutMemory) && containsAny(l.text, taskFailures) {
+		if m := taskInStage().FindStringSubmatch(l.text); m != nil {
+			task = m[2] + "/" + m[1]
+			p.failedTask = task
+		}
+	}
+	p.startFailure = max(p.startFailure-1, 0)
+	switch {
+	case !l.is(aboutMemory) || !evidence.IsGPUOOM(l.text):
+		if oom != nil && len(oom.Unrecovered) > 0 {
+			if m := match(l.text, "Finished task ", taskInStage); m != nil {
+				delete(oom.Unrecovered, m[2]+"/"+m[1])
+			}
+		}
+	case p.startFailure > 0:
+		// The same words while the plugin starts mean that its pool found no room.
+		if !p.seen(evidence.MemoryTaken) {
+			p.log.Signs[evidence.MemoryTaken] = l.raw(maxQuoted)
+		}
+	case task != "":
+		if oom != nil && len(oom.Unrecovered) >= maxUnrecovered {
+			task = unknownTask
+			p.dropped.failedTasks++
+		}
+		p.log.OOM = oom.Add(task, l.raw(maxQuoted))
+	case oom == nil && !quietRecord().MatchString(head(l.text, maxQuoted)):
+		// A pasted exception names no task. After a task's failure, such lines only repeat it.
+		p.log.OOM = oom.Add(unknownTask, l.raw(maxQuoted))
+	}
+}

@@ -1,0 +1,48 @@
+package sparklog
+
+import (
+	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/safetext"
+)
+
+var (
+	layout = re(`^.*?\b(?:INFO|WARN|WARNING|ERROR)\b\]?\s+(?:\[[^\]]*\]\s+)?[\w.$]+(?::\d+)?(?::| -) +`)
+	// Native errors name their source file by its path on the machine that built it.
+	buildPath = re(` ?/\S+/(\w+\.(?:cpp|hpp|cuh?):\d+)`)
+)
+
+func head(text string, size int) string { return text[:min(len(text), size)] }
+
+// raw is a fact that quoteAll has yet to clean. Cleaning is slow, and most facts are replaced or dropped before then.
+func (l *line) raw(size int) evidence.Fact {
+	return evidence.Fact{Text: strings.Clone(head(l.text, size)), Origin: l.at}
+}
+
+// quoteAll reduces every fact of a log to its message, without the time, level and logger before it, and cleans that.
+func quoteAll(log *evidence.Log) {
+	quote := func(fact *evidence.Fact) {
+		if fact.Text != "" {
+			message := strings.TrimLeft(layout().ReplaceAllString(fact.Text, ""), ": ")
+			fact.Text = safetext.Clean(buildPath().ReplaceAllString(message, " $1"))
+		}
+	}
+	for sign, fact := range log.Signs {
+		quote(&fact)
+		log.Signs[sign] = fact
+	}
+	for i := range log.Crashes {
+		quote(&log.Crashes[i].Line)
+	}
+	for _, task := range log.Progress.Tasks {
+		quote(&task.Line)
+	}
+	if log.OOM != nil {
+		quote(&log.OOM.First)
+	}
+	if log.Progress.Sync != nil {
+		quote(&log.Progress.Sync.Line)
+	}
+	quote(&log.Progress.Step)
+}
