@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,28 +12,35 @@ import (
 // crashingExecutors is the part of executor-crash-loop that needs no cluster.
 func crashingExecutors(a *verdict.Assessment) []Finding {
 	const fix = "Add an exited executor's stderr to this check, or --master while the application runs: the cause is there."
-	app := a.App
-	crashes := recordedCrashes(app)
-	succeeded := slices.ContainsFunc(app.Stages, func(s *evidence.Stage) bool { return s.Succeeded > 0 }) ||
-		app.Shows(evidence.TaskFinished)
+	app, present := a.App, executorsOfPart(a)
+	first, count := recordedCrashes(app, present)
+	succeeded := slices.ContainsFunc(app.Stages, func(s *evidence.Stage) bool { return s.Succeeded > 0 }) || app.Shows(evidence.TaskFinished)
 	for _, log := range app.Logs {
 		// Below level INFO a driver logs no task that finishes.
 		wouldShow := app.Ended || log.Has(evidence.TasksQueued) || log.Has(evidence.PluginClassMissingOnExecutor)
-		if len(log.Crashes) > len(crashes) && (wouldShow || crashedAtOnce(log)) && !succeeded {
-			crashes = nil
-			for _, crash := range log.Crashes {
-				crashes = append(crashes, crash.Line)
-			}
+		if logged := len(log.Crashes) + log.MoreCrashes; !succeeded && logged > count && (wouldShow || crashedAtOnce(log)) {
+			first, count = log.Crashes[0].Line, logged
 		}
 	}
 	// A long application can lose a few executors as they start, and be none the worse.
-	if len(crashes) >= crashCount && (!succeeded || 2*len(crashes) > len(app.Executors)) {
-		return one(Error, fmt.Sprintf("%d executors exited before finishing a task", len(crashes)), fix, crashes[0])
+	if count >= crashCount && (!succeeded || 2*count > len(present)) {
+		return one(Error, fmt.Sprintf("%d executors exited before finishing a task", count), fix, first)
 	}
 	if line := reported(app, evidence.TooManyFailures, "Max number of executor failures"); line.Origin.Seen() && !succeeded && !verdict.RanAnything(app) {
 		return one(Error, "Executors exited until the application was given up", fix, line)
 	}
 	return nil
+}
+
+// executorsOfPart leaves out those that lived only before or after the selected work.
+func executorsOfPart(a *verdict.Assessment) []*evidence.Executor {
+	all := executors(a.App)
+	if !a.Selected || len(a.Entries) == 0 {
+		return all
+	}
+	start := a.Entries[0].Start
+	end := slices.MaxFunc(a.Entries, func(x, y *verdict.Entry) int { return cmp.Compare(x.End, y.End) }).End
+	return slices.DeleteFunc(all, func(e *evidence.Executor) bool { return e.Added > end || e.Removed != 0 && e.Removed < start })
 }
 
 // crashedAtOnce is for a log that may have gone over to level WARN, as programs often have it do after their start.
@@ -41,8 +49,8 @@ func crashedAtOnce(log *evidence.Log) bool {
 	return log.AppName != "" && !log.Has(evidence.TaskBegan) && len(log.Crashes) >= crashCount && log.Crashes[crashCount-1].After <= crashCount*crashLife
 }
 
-// recordedCrashes returns why each executor died that finished no task.
-func recordedCrashes(app *evidence.App) (crashes []evidence.Fact) {
+// recordedCrashes counts the executors that died and had finished no task, and says why the first did.
+func recordedCrashes(app *evidence.App, among []*evidence.Executor) (first evidence.Fact, count int) {
 	worked := map[string]bool{}
 	for _, s := range app.Stages {
 		for _, work := range s.ByExecutor {
@@ -50,11 +58,11 @@ func recordedCrashes(app *evidence.App) (crashes []evidence.Fact) {
 			worked[work.ID] = worked[work.ID] || s.Succeeded > 0
 		}
 	}
-	for _, e := range executors(app) {
+	for _, e := range among {
 		finished, hadTasks := worked[e.ID]
 		if evidence.IsCrash(e.Loss.Text) && !finished && (hadTasks || e.Removed-e.Added <= crashLife) && app.GapUntil == 0 {
-			crashes = append(crashes, e.Loss)
+			first, count = cmp.Or(first, e.Loss), count+1
 		}
 	}
-	return crashes
+	return first, count
 }

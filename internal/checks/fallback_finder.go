@@ -36,7 +36,12 @@ func newSiteFinder(a *verdict.Assessment, bridged bool) *siteFinder {
 	for _, block := range a.Explains() {
 		f.lines = append(f.lines, slices.DeleteFunc(slices.Clone(block.Operators), func(op *evidence.ExplainOp) bool { return !f.wants(op) })...)
 	}
-	f.index = plan.NewIndex(f.lines)
+	// A plan whose block was lost would take the reason of another.
+	if evidence.AnyLost(a.Explains()) {
+		f.index = plan.NewIndex(nil)
+	} else {
+		f.index = plan.NewIndex(f.lines)
+	}
 	return f
 }
 
@@ -52,7 +57,7 @@ func findSites(a *verdict.Assessment, bridged bool) []*site {
 			f.fromEntry(e)
 		}
 	}
-	if !a.Selected && (!plansTell || !a.Complete() || a.Predicted != nil && a.Predicted.Unknown > 0) {
+	if !a.Selected && (!plansTell || !a.Complete() || a.Predicted != nil && a.Predicted.Unknown > 0 || evidence.AnyLost(a.Explains())) {
 		f.fromLogs()
 	}
 	return f.sites

@@ -141,6 +141,23 @@ func TestCrashLoopsWithoutTheCluster(t *testing.T) {
 	)
 }
 
+func TestCrashLoopOutsideTheSelection(t *testing.T) {
+	log := lt.NewLog(lt.Scheduled).Query(lt.CPUQuery(1000))
+	for _, id := range []string{"2", "3", "4"} {
+		log.Executor(id, "gpu", 1).Remove(id, "Command exited with code 1")
+	}
+	app := lt.Collect(t, lt.Request(log.Wait(60_000).Query(lt.CPUQuery(1000)).End()))
+	for last, want := range map[int]int{0: 1, 1: 0, 2: 1} {
+		r, err := report.Build(app, report.Options{Selection: verdict.Selection{Last: last}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := len(lt.Findings(r, "executor-crash-loop")); got != want {
+			t.Errorf("--last %d: %d findings, want %d", last, got, want)
+		}
+	}
+}
+
 func TestTrainingSharesGPU(t *testing.T) {
 	const sameDevice = "26/01/05 10:00:00 WARN TaskSetManager: Multiple processes within communication group running on same CUDA device is not supported\n"
 	const fraction = oneGPU + "spark.executor.cores 4\nspark.task.resource.gpu.amount 0.25\nspark.jars xgboost4j-spark-gpu_2.12-"

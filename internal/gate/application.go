@@ -69,6 +69,8 @@ func (app *application) whatIsMissing() string {
 	case !app.predicted:
 	case !a.Plugin.ExplainOnly.Origin.Seen() && ranSQL:
 		return "there is no prediction, as the plugin did not run in explain-only mode: leave out --predicted, or use `gpudoctor run --predicted`"
+	case evidence.AnyLost(a.Explains()):
+		return "there is no prediction, as part of the explain output is past the limits: predict a shorter run"
 	case a.Predicted == nil && ranSQL:
 		return "there is no prediction: it needs the driver log, with spark.rapids.sql.explain=ALL and a log level of WARN or lower"
 	case !a.App.HasEvents && a.DriverLogIsWhole():

@@ -76,7 +76,7 @@ func (q *query) offGPU(places ...plan.Place) []report.CauseOperator {
 			if op.Follows == followers && !op.allowed && slices.Contains(places, op.Place) {
 				c := op.describe(q.app.predicted)
 				list = appendOperator(list, c)
-				times[fmt.Sprint(c)]++
+				times[fmt.Sprint(c)] += op.weight()
 			}
 		}
 	}

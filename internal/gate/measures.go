@@ -16,13 +16,13 @@ func count(operators []*operator) (counts plan.Counts, allowed int) {
 	for _, op := range operators {
 		switch {
 		case op.Place == plan.GPU:
-			counts.GPU++
+			counts.GPU += op.weight()
 		case op.allowed:
-			allowed++
+			allowed += op.weight()
 		case op.Place == plan.CPU:
-			counts.CPU++
+			counts.CPU += op.weight()
 		default:
-			counts.Unknown++
+			counts.Unknown += op.weight()
 		}
 	}
 	return counts, allowed

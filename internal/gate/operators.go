@@ -19,9 +19,14 @@ type operator struct {
 	parent   *operator
 	children []*operator
 	// again is how many more times the plan has it under a ReusedExchange.
-	again   int
+	again int
+	// alike is how many more operators of the driver log it stands for.
+	alike   int
 	allowed bool
 }
+
+// weight is how many operators it counts as in plan coverage.
+func (op *operator) weight() int { return 1 + op.alike }
 
 func (op *operator) bridged() bool { return len(op.Functions) > 0 }
 
@@ -122,7 +127,7 @@ func plansOfLog(lines []*evidence.ExplainOp) [][]*operator {
 					placed.Reasons[i].Subject = ""
 				}
 			}
-			operators = append(operators, &operator{Placement: placed, kind: kindOf(placed.Name)})
+			operators = append(operators, &operator{Placement: placed, kind: kindOf(placed.Name), alike: line.Alike})
 		}
 	}
 	if operators == nil {

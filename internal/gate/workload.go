@@ -82,7 +82,7 @@ func shapeOf(q *query, operators []*operator) *report.QueryShape {
 	}
 	s.Tags = sortedSet(s.Tags)
 	for _, op := range operators {
-		times := 1 + op.again
+		times := op.weight() + op.again
 		for _, function := range op.Functions {
 			s.Bridged[function] += times
 		}
