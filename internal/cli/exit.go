@@ -54,6 +54,6 @@ func exitCode(env Environment, err error) int {
 func printError(env Environment, err error) {
 	// A message can quote an argument, a file's name or a server's reply.
 	for line := range strings.SplitSeq(strings.TrimSpace("gpudoctor: "+err.Error()), "\n") {
-		fmt.Fprintln(env.Stderr, safetext.MaskAddresses(safetext.Printable(line)))
+		fmt.Fprintln(env.Stderr, safetext.MaskMessage(safetext.Printable(line)))
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"unicode"
 )
 
+// Masked stands in the place of a secret.
+const Masked = "***"
+
 const (
-	mask       = "***"
 	secretWord = `(?:secret|passw(?:or)?d|passphrase|[._-]pass\b|[._-]sas[._-]|pwd|token|credential|(?:api|access|account|private)[._-]?key|authorization|signature)`
 	quoted     = `'[^']*'?|"[^"]*"?`
 	maxRunes   = 500
@@ -24,6 +26,7 @@ var (
 		regexp.MustCompile(`(?i)([?&](?:sig|[\w-]*` + secretWord + `[\w-]*)=)[^&\s]+`),
 	}
 	inHeaders        = []*regexp.Regexp{regexp.MustCompile(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{16,}`)}
+	inAssignments    = []*regexp.Regexp{regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*=)(?:` + quoted + `|[^\s"]*[^\s":])`)}
 	afterSecretWords = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*["']?\s*(?:=|: |:["']|->)\s*)(?:` + quoted + `|[^\s,;&)]+)`),
 		// SQL options and conf.set("key", "value").
@@ -65,9 +68,12 @@ func Mask(s string) string {
 // MaskAddresses hides only the passwords and signatures in URLs.
 func MaskAddresses(s string) string { return replace(s, inAddresses) }
 
+// MaskMessage is Mask for gpudoctor's own messages, which speak of tokens and passwords, and can quote an argument.
+func MaskMessage(s string) string { return replace(MaskAddresses(s), inAssignments) }
+
 func replace(s string, patterns []*regexp.Regexp) string {
 	for _, pattern := range patterns {
-		s = pattern.ReplaceAllString(s, "${1}"+mask+"${2}")
+		s = pattern.ReplaceAllString(s, "${1}"+Masked+"${2}")
 	}
 	return s
 }
@@ -85,7 +91,7 @@ func Clean(s string) string {
 // It is not shortened, as class paths and lists must stay whole.
 func Setting(key, value string) string {
 	if secretKey.MatchString(key) {
-		return mask
+		return Masked
 	}
 	return Mask(strings.TrimSpace(Printable(value)))
 }

@@ -83,7 +83,7 @@ func (e *expansion) write(w word) {
 		}
 	}
 	// Each part copies the word so far.
-	if e.budget -= len(last.value) / 64; e.budget < -4*maxSize {
+	if e.budget -= len(last.value) / 64; e.budget < -4*MaxSize {
 		e.err = fmt.Errorf("the word at line %d is made of too many parts", last.at.Line)
 		return
 	}

@@ -13,6 +13,14 @@ var (
 	noSecret = regexp.MustCompile(`(?i)credentials?\.provider(?:\.path)?|kubernetes\.\w+\.secret(?:s|KeyRef)\.|image\.pullSecrets|token-?File|tokenizer|(?:max|num|new)[_-]tokens`)
 	variable = regexp.MustCompile(`"\$(?:\w+|\{\w+\})"|\$(?:\w+|\{\w+\})`)
 	named    = regexp.MustCompile(`^-*[\w.-]+=`)
+
+	// A program's own options and variables can have any name, so these go by what is usual.
+	ownVariable    = regexp.MustCompile(`^spark\.(?:executorEnv|yarn\.appMasterEnv|kubernetes\.driverEnv)\.`)
+	mayNameSecret  = regexp.MustCompile(`(?i)^-[pk]=?$|(?:^|[-_.])(?:pw|pass|auth|creds?|pat|sas)=?$|(?-i:_KEY=?$)|^--key=?$`)
+	joinedPassword = regexp.MustCompile(`^-[pP][^=]*[^a-z=_-][^=]*$`)
+	// ordinary is a small number, a switch, a path or an address.
+	ordinary  = regexp.MustCompile(`^(?:[\d.]{1,5}|(?i:true|false)|(?:\.{0,2}/|~/|\w+:/)[^+]*|[\w./-]+\.[a-z]{2,7})$`)
+	generated = regexp.MustCompile(`^(?:[\w+/=!@#%^&*~.-]*?(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z]|[A-Z]\d+[a-z])){2}[\w+/=!@#%^&*~.-]*$`)
 )
 
 // printable masks all that follows a secret's key, as nothing tells where a value ends in a comment or a mistake.
@@ -28,7 +36,21 @@ func printable(text string) string {
 }
 
 func shown(key, value string) string {
+	if ownVariable.MatchString(key) {
+		return shownToProgram(key, value)
+	}
 	return safetext.Setting(noSecret.ReplaceAllString(key, ""), value)
+}
+
+// shownToProgram is shown for an argument or a variable of the application's. It also masks a value that looks
+// generated, or has a name that is often a secret's.
+func shownToProgram(name, value string) string {
+	const shortestGenerated = 12
+	suspect := mayNameSecret.MatchString(name) || len(value) >= shortestGenerated && generated.MatchString(value)
+	if suspect && value != "" && !ordinary.MatchString(value) {
+		return safetext.Masked
+	}
+	return safetext.Setting(noSecret.ReplaceAllString(name, ""), value)
 }
 
 func isHarmless(text string) bool {
@@ -47,11 +69,14 @@ func writeArguments(words []word) string {
 	var texts []string
 	for i, w := range words {
 		key, value := named.FindString(w.value), w.value
+		if joinedPassword.MatchString(value) {
+			key = value[:len("-p")]
+		}
 		prefix := key
 		if value = value[len(key):]; key == "" && i > 0 && looksLikeOption(words[i-1].value) && !strings.Contains(words[i-1].value, "=") && !looksLikeOption(value) {
 			key = words[i-1].value
 		}
-		switch masked := shown(key, value); {
+		switch masked := shownToProgram(key, value); {
 		case masked == strings.TrimSpace(value) && isHarmless(w.text), onlyNamesSecrets(w.text), variable.FindString(w.text) == w.text:
 			texts = append(texts, safetext.Printable(w.text))
 		default:

@@ -47,7 +47,7 @@ func parseScript(name, text string) (*script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("a shell could not read it: line %w", err)
 	}
-	s := &script{name: name, text: text, variables: map[string][]word{}, assigned: map[string]bool{}, functions: map[string]*function{}, budget: 4 * maxSize}
+	s := &script{name: name, text: text, variables: map[string][]word{}, assigned: map[string]bool{}, functions: map[string]*function{}, budget: 4 * MaxSize}
 	s.statements(file.Stmts)
 	for _, name := range slices.Sorted(maps.Keys(s.functions)) {
 		s.enter(s.functions[name])

@@ -17,14 +17,18 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-const maxSize = 4 << 20
+// MaxSize is that of the largest file that is read.
+const MaxSize = 4 << 20
+
+// ErrTooLarge is for a larger one.
+var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB for a configuration", MaxSize>>20)
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func readText(in io.Reader) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxSize+1))
-	if len(data) > maxSize {
-		return "", fmt.Errorf("it is larger than the limit of %d MiB for a configuration", maxSize>>20)
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxSize+1))
+	if len(data) > MaxSize {
+		return "", ErrTooLarge
 	}
 	return lineEnds.Replace(string(data)), err
 }
