@@ -8,7 +8,6 @@ import (
 	"iter"
 	"net"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpudoctor/gpudoctor/internal/agent"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/sample"
 	"github.com/gpudoctor/gpudoctor/internal/sampler"
 )
@@ -86,8 +86,8 @@ func (o *agentOptions) run(ctx context.Context, env Environment) error {
 	}
 	// Its heap is small and mostly samples that stay, so the collector can afford to keep close to it.
 	defer debug.SetGCPercent(debug.SetGCPercent(20))
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	defer done()
 	announce := announcer(env.Stderr)
 	return server.Serve(ctx, agent.New(o.keepMB<<20), func(ctx context.Context) iter.Seq[*sample.Tick] {
 		return func(yield func(*sample.Tick) bool) {

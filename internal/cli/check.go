@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 )
 
 const followInterval = time.Second
@@ -80,10 +80,8 @@ func (o *checkOptions) collect(ctx context.Context, env Environment, request col
 	if _, ok := terminal(env.Stderr); ok {
 		fmt.Fprintln(env.Stderr, "Waiting for the application's end. Ctrl-C reports on what has been read.")
 	}
-	interrupted, restore := signal.NotifyContext(ctx, os.Interrupt)
-	defer restore()
-	// A second Ctrl-C ends the process as usual.
-	context.AfterFunc(interrupted, restore)
+	interrupted, done := interrupt.WindUp(ctx, nil, os.Interrupt)
+	defer done()
 	request.Follow = &collect.Follow{Interval: followInterval, Stop: interrupted.Done()}
 	return collect.Collect(ctx, request)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,49 +118,4 @@ func (f *formatFlags) writeAll(stdout io.Writer, draw func(io.Writer, render.For
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// tryWriting fails where writeWhole would, and leaves nothing behind.
-func tryWriting(name string) error {
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return errors.New("it is a folder")
-	}
-	if writtenInPlace(name) {
-		return nil
-	}
-	file, err := createBeside(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Close(), os.Remove(file.Name()))
-}
-
-// writtenInPlace is true of a device, a pipe or a link, which renaming would replace and not write to.
-func writtenInPlace(name string) bool {
-	info, err := os.Lstat(name)
-	return err == nil && !info.Mode().IsRegular()
-}
-
-const reportMode = 0o644
-
-func createBeside(name string) (*os.File, error) {
-	temporary := filepath.Join(filepath.Dir(name), fmt.Sprintf(".%s.%d", filepath.Base(name), os.Getpid()))
-	return os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, reportMode)
-}
-
-// writeWhole replaces a file in one step, so that no reader finds half a report.
-func writeWhole(name string, content []byte) error {
-	if writtenInPlace(name) {
-		return os.WriteFile(name, content, reportMode)
-	}
-	file, err := createBeside(name)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
 }

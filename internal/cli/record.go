@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/sample"
 	"github.com/gpudoctor/gpudoctor/internal/sampler"
 )
@@ -66,8 +66,8 @@ func (o *recordOptions) run(ctx context.Context, env Environment) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	defer done()
 	if o.duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, o.duration)

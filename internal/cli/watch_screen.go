@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"regexp"
 	"syscall"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/live"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 	"github.com/gpudoctor/gpudoctor/internal/render"
@@ -34,10 +34,8 @@ func showLive(ctx context.Context, env Environment, status io.Writer, options tu
 	if isScreen(env) {
 		return tui.Run(ctx, env.Stdout, options)
 	}
-	ctx, restore := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer restore()
-	// A second Ctrl-C ends the process as usual.
-	context.AfterFunc(ctx, restore)
+	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	defer done()
 	return tui.Plain(ctx, status, options)
 }
 
@@ -52,7 +50,8 @@ func export(r *report.Report) (string, error) {
 		name := stem + "." + string(format)
 		err := render.Write(&content, format, r, screen(&content, true))
 		if err == nil {
-			err = writeWhole(name, content.Bytes())
+			// Signals are the screen's to handle.
+			err = replaceFile(name, content.Bytes())
 		}
 		if err != nil {
 			return "", fmt.Errorf("cannot write %s: %w", name, location.Cause(err))

@@ -101,7 +101,7 @@ func Watch(ctx context.Context, request Request, pace Pace, show func(Snapshot) 
 		if w.stopSampling != nil {
 			w.stopSampling()
 		}
-		w.running.Wait()
+		w.awaitSources()
 		_ = c.opener.Close()
 	}()
 	s := newSurveyor(w, c)
@@ -126,6 +126,19 @@ func (w *watcher) start(ctx context.Context, source func(context.Context) error)
 			w.post(ctx, func() { w.failure = err })
 		}
 	})
+}
+
+// awaitSources gives up on one that is blocked on a pipe, which nothing can stop, so that the watch can still report.
+func (w *watcher) awaitSources() {
+	ended := make(chan struct{})
+	go func() {
+		w.running.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(time.Second):
+	}
 }
 
 func (w *watcher) post(ctx context.Context, change func()) {

@@ -6,22 +6,30 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 	"time"
 )
 
-// drainTime is how long output is still kept after the command's exit. A daemon that it started never closes it.
-const drainTime = 5 * time.Second
+const (
+	// drainTime is how long output is still kept after the command's exit. A daemon that it started never closes it.
+	drainTime        = 5 * time.Second
+	hurriedDrainTime = 500 * time.Millisecond
+	// maxCopy keeps a job that prints without end from filling the disk twice over. hook.bash has the same.
+	maxCopy int64 = 4 << 30
+)
 
 // capture passes one of the command's outputs on, and keeps a copy.
 type capture struct {
 	screen        io.Writer
 	file, in, out *os.File
 	done          chan struct{}
+	// room is how much more the copy may take.
+	room int64
 }
 
 func newCapture(screen io.Writer, name string) (c *capture, err error) {
-	c = &capture{screen: screen, done: make(chan struct{})}
+	c = &capture{screen: screen, done: make(chan struct{}), room: maxCopy}
 	if c.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE, privateFile); err != nil {
 		return nil, err
 	}
@@ -41,7 +49,11 @@ func newCapture(screen io.Writer, name string) (c *capture, err error) {
 
 // Write fails only once the reader has gone, which the job must learn as it would have. A full disk must not stop it.
 func (c *capture) Write(p []byte) (int, error) {
-	_, _ = c.file.Write(p)
+	kept, err := c.file.Write(p[:min(int64(len(p)), c.room)])
+	// A copy that went on once there was space again would hide its gap.
+	if c.room -= int64(kept); err != nil {
+		c.room = 0
+	}
 	if _, err := c.screen.Write(p); errors.Is(err, syscall.EPIPE) {
 		return 0, err
 	}
@@ -60,18 +72,35 @@ func (c *capture) handOver() {
 	}
 }
 
-// drain returns once the outputs of a command that has exited have ended, or have had their time.
-func drain(captures []*capture) {
-	deadline := time.Now().Add(drainTime)
-	for _, c := range captures {
-		// Windows has no deadline for a pipe.
-		if c.in.Close(); c.out.SetReadDeadline(deadline) == nil {
-			<-c.done
-			continue
-		}
-		select {
-		case <-c.done:
-		case <-time.After(time.Until(deadline)):
+// drain returns once the outputs of a command that has exited have ended, or have had their time. That is short once
+// the user has stopped the run, before or by one of the signals, which it reports.
+func drain(captures []*capture, stopped bool, signals <-chan os.Signal) bool {
+	var giveUp <-chan time.Time
+	allow := func(patience time.Duration) {
+		for _, c := range captures {
+			// Windows has no deadline for a pipe, and nowhere has a screen that takes nothing.
+			if c.in.Close(); c.out.SetReadDeadline(time.Now().Add(patience)) != nil && runtime.GOOS == "windows" || stopped {
+				giveUp = time.After(patience + hurriedDrainTime)
+			}
 		}
 	}
+	if stopped {
+		allow(hurriedDrainTime)
+	} else {
+		allow(drainTime)
+	}
+	for left := captures; len(left) > 0; {
+		select {
+		case <-left[0].done:
+			left = left[1:]
+		case <-giveUp:
+			return stopped
+		case sig := <-signals:
+			if asksToStop(sig) && !stopped {
+				stopped = true
+				allow(hurriedDrainTime)
+			}
+		}
+	}
+	return stopped
 }

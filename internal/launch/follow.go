@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"os"
 	"regexp"
 	"time"
 
@@ -14,6 +13,8 @@ const (
 	followInterval = 2 * time.Second
 	// lagTime is how long after an application's end its event log is waited for. A history server looks every ten seconds.
 	lagTime = 25 * time.Second
+	// idWithin is how far into the output an id is looked for, again and again.
+	idWithin = 4 << 20
 )
 
 // submitted finds the id in what spark-submit prints for YARN and for Kubernetes. The addresses beside it are not
@@ -44,7 +45,7 @@ func (r *run) startFollowers(ctx context.Context, ended <-chan struct{}) {
 
 func (s *submission) printedID() string {
 	for _, name := range []string{errorsLog, outputLog} {
-		text, _ := os.ReadFile(s.path(name)) // It may not be there yet.
+		text, _ := readStart(s.path(name), idWithin) // It may not be there yet.
 		if m := submitted.FindSubmatch(text); m != nil {
 			return string(m[1])
 		}

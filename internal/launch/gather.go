@@ -19,7 +19,10 @@ import (
 )
 
 // shutdownTime is how long a JVM gets to close its event log. That of a Python program begins to only when Python exits.
-const shutdownTime = 30 * time.Second
+const (
+	shutdownTime        = 30 * time.Second
+	hurriedShutdownTime = time.Second
+)
 
 var errNoApplication = errors.New("no Spark application was seen to start. One is seen if it is started through spark-submit, " +
 	"pyspark or a PySpark session, on this host; for any other, turn on its event log and use `gpudoctor check`")
@@ -103,6 +106,9 @@ func (s *submission) readText(ctx context.Context) (textLogs, error) {
 			continue
 		} else if err != nil {
 			source = evidence.FailedSource(name, evidence.TextLog, err)
+		}
+		if info, err := os.Stat(name); err == nil && info.Size() == maxCopy {
+			source.Incomplete("only the first %d GiB of the job's output were kept", maxCopy>>30)
 		}
 		for _, log := range logs {
 			t.ids = append(t.ids, log.AppIDs...)

@@ -14,7 +14,12 @@ unset gpudoctor_own
 if [[ $0 == *spark-class && ${1:-} == org.apache.spark.deploy.SparkSubmit && ${2:-} != pyspark-shell-main ]]; then
   gpudoctor_words=$("$GPUDOCTOR_RUN_PROGRAM" run --hook "$GPUDOCTOR_RUN_SCRATCH" -- "$$" "${@:2}") || exit
   eval "set -- $gpudoctor_words"
-  exec 2> >(exec tee -i -a "$1" >&2)
+  # tee goes on with its output when the copy has reached its limit, in KiB. That must not cut a file of the user's.
+  exec 2> >(
+    trap '' XFSZ
+    [[ -f /dev/fd/2 ]] || ulimit -f $((4 << 20)) 2>/dev/null
+    exec tee -i -a "$1" >&2
+  )
   set -- org.apache.spark.deploy.SparkSubmit "${@:2}"
   unset gpudoctor_words
 fi

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 	"github.com/gpudoctor/gpudoctor/internal/sampler"
@@ -70,7 +70,8 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 	if r.setup, err = newSetup(job); err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(r.Scratch) }() // It is a temporary folder.
+	removeScratch := func() { _ = os.RemoveAll(r.Scratch) } // It is a temporary folder.
+	defer removeScratch()
 	cmd, captures, err := r.command(ctx)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.Logs))
@@ -79,17 +80,21 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 	stopSampling := r.sample(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	status, err := r.supervise(ctx, cmd, captures)
+	end, err := r.supervise(ctx, cmd, captures)
 	samples := stopSampling()
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.Logs))
 	}
 	// From here on a signal ends only the waiting.
-	patience, restore := signal.NotifyContext(ctx, heeded(os.Interrupt, syscall.SIGTERM)...)
-	defer restore()
-	context.AfterFunc(patience, restore)
-	result = &Result{Status: status, Logs: r.Logs}
-	result.Apps, result.Missing = r.gather(ctx, patience.Done(), samples, status != 0)
+	patience, done := interrupt.WindUp(ctx, removeScratch, interrupt.Heeded(os.Interrupt, syscall.SIGTERM)...)
+	defer done()
+	if end.stopped {
+		var expire context.CancelFunc
+		patience, expire = context.WithTimeout(patience, hurriedShutdownTime)
+		defer expire()
+	}
+	result = &Result{Status: end.status, Logs: r.Logs}
+	result.Apps, result.Missing = r.gather(ctx, patience.Done(), samples, end.status != 0)
 	return result, nil
 }
 
@@ -150,7 +155,7 @@ func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, 
 	if !r.OnTerminal || direct && strings.HasSuffix(command.Program, "-submit") {
 		stdout, err := newCapture(r.Stdout, r.own.path(outputLog))
 		if err != nil {
-			drain(captures)
+			drain(captures, false, nil)
 			return nil, nil, err
 		}
 		cmd.Stdout, captures = stdout.in, append(captures, stdout)
@@ -159,11 +164,11 @@ func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, 
 }
 
 // supervise executes the command, and meanwhile passes on the hooks' notes and follows what runs on a cluster.
-func (r *run) supervise(ctx context.Context, cmd *exec.Cmd, captures []*capture) (status int, err error) {
+func (r *run) supervise(ctx context.Context, cmd *exec.Cmd, captures []*capture) (end ending, err error) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		status, err = execute(cmd, captures)
+		end, err = execute(cmd, captures)
 	}()
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
@@ -176,7 +181,7 @@ func (r *run) supervise(ctx context.Context, cmd *exec.Cmd, captures []*capture)
 		r.sayNotes()
 		r.startFollowers(ctx, ended)
 	}
-	return status, err
+	return end, err
 }
 
 // sayNotes says each note once: a test suite makes the same changes to every session.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -72,14 +73,25 @@ func exists(name string) bool {
 	return err == nil
 }
 
+func readStart(name string, size int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
+}
+
 // logicalLine matches a line of a properties file with those that continue it. A comment has none.
 var logicalLine = regexp.MustCompile(`[ \t\f]*[#!][^\r\n]*|(?:\\\r\n|\\[\s\S]|[^\\\r\n])+`)
 
 // load reads each line alone, as Java takes some that the library refuses, such as a rule of equals signs.
 func (l *line) load(name string) error {
-	text, err := os.ReadFile(name)
+	text, err := readStart(name, sparkconf.MaxSize+1)
 	if err != nil {
 		return err
+	} else if len(text) > sparkconf.MaxSize {
+		return fmt.Errorf("%s: %w", name, sparkconf.ErrTooLarge)
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	for _, written := range logicalLine.FindAll(text, -1) {

@@ -6,47 +6,59 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"syscall"
 
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 )
 
-// heeded leaves out the signals that nohup or a shell has set to be ignored. The job inherits that only while this
-// process does not ask for them.
-func heeded(signals ...os.Signal) []os.Signal { return slices.DeleteFunc(signals, signal.Ignored) }
+// ending is how the command ended.
+type ending struct {
+	// status is as a shell would give it.
+	status int
+	// stopped says that the user wants nothing more waited for.
+	stopped bool
+}
 
-// execute runs the command, hands it the signals that this process gets, and returns its status as a shell would.
-func execute(cmd *exec.Cmd, captures []*capture) (int, error) {
+func asksToStop(sig os.Signal) bool { return sig == os.Interrupt || sig == syscall.SIGTERM }
+
+// execute runs the command, and hands it the signals that this process gets.
+func execute(cmd *exec.Cmd, captures []*capture) (end ending, err error) {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, heeded(append(userSignals(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)...)...)
+	signal.Notify(signals, interrupt.Heeded(append(userSignals(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)...)...)
 	defer signal.Stop(signals)
-	defer drain(captures)
+	defer func() { end.stopped = drain(captures, end.stopped, signals) }()
+	witness := newWitness()
+	defer witness.dismiss()
 	cmd.WaitDelay = drainTime
 	if err := cmd.Start(); err != nil {
 		if failure, ok := errors.AsType[*exec.Error](err); ok {
 			err = failure.Err
 		}
-		return 0, fmt.Errorf("cannot run %s: %w", cmd.Args[0], location.Cause(err))
+		return end, fmt.Errorf("cannot run %s: %w", cmd.Args[0], location.Cause(err))
 	}
 	done := make(chan error, 1)
 	go func() { done <- cmd.Wait() }()
-	for {
+	for asked := false; ; {
 		select {
 		case sig := <-signals:
-			// A terminal sends these to the job too, and a second Ctrl-C can mean "do not clean up".
-			typed := (sig == os.Interrupt || sig == syscall.SIGQUIT) && inForeground()
-			if !typed && sig != syscall.SIGPIPE {
+			asked = asked || asksToStop(sig)
+			// A second Ctrl-C can mean "do not clean up".
+			has := (sig == os.Interrupt || sig == syscall.SIGQUIT) && witness.reachedJob(cmd.Process)
+			if !has && sig != syscall.SIGPIPE {
 				_ = cmd.Process.Signal(sig) // It fails only if the job has just ended.
 			}
 		case err := <-done:
 			if cmd.ProcessState == nil {
-				return 0, err
+				return end, err
 			}
+			end.status = cmd.ProcessState.ExitCode()
 			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				return 128 + int(status.Signal()), nil
+				end.status = 128 + int(status.Signal())
 			}
-			return cmd.ProcessState.ExitCode(), nil
+			// In a Spark shell Ctrl-C only cancels a query.
+			end.stopped = asked && end.status != 0 || end.status == 128+int(syscall.SIGINT)
+			return end, nil
 		}
 	}
 }

@@ -6,8 +6,12 @@ import "os"
 
 func userSignals() []os.Signal { return nil }
 
-// inForeground is always true on Windows, where Ctrl-C reaches every process of the console.
-func inForeground() bool { return true }
+// witness has nothing to find out on Windows, where Ctrl-C reaches every process of the console.
+type witness struct{}
+
+func newWitness() *witness                   { return nil }
+func (*witness) dismiss() bool               { return false }
+func (*witness) reachedJob(*os.Process) bool { return true }
 
 // isRunning is for the pids that the hook gives, and there is no Bash here to run it.
 func isRunning(int) bool { return false }

@@ -3,21 +3,49 @@
 package launch
 
 import (
+	"io"
 	"os"
+	"os/exec"
 
 	"golang.org/x/sys/unix"
 )
 
-// inForeground reports whether this process, and so the job, gets the signals that are typed at a terminal.
-func inForeground() bool {
-	tty, err := os.Open("/dev/tty")
-	if err != nil {
+// witness is an idle process beside the job. A signal does not say whom else it went to, but a terminal sends Ctrl-C
+// to the whole group of processes, and `kill` to this one alone.
+type witness struct {
+	cmd   *exec.Cmd
+	input io.Closer
+}
+
+func newWitness() *witness {
+	// It ends with its input, and so with this process.
+	w := &witness{cmd: exec.Command("/bin/sh", "-c", `trap "exit 1" INT QUIT; read -r _; exit 0`)} //nolint:noctx // As above.
+	w.cmd.Env = []string{}
+	input, err := w.cmd.StdinPipe()
+	if err != nil || w.cmd.Start() != nil {
+		return &witness{}
+	}
+	w.input = input
+	return w
+}
+
+// dismiss ends the witness, and reports whether it was sent SIGINT or SIGQUIT.
+func (w *witness) dismiss() (signalled bool) {
+	if w.input == nil {
 		return false
 	}
-	defer tty.Close()
-	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	own, _ := unix.Getpgid(0) // It cannot fail for the caller.
-	return err == nil && foreground == own
+	w.input.Close()
+	return w.cmd.Wait() != nil
+}
+
+// reachedJob reports whether the job has had the SIGINT or SIGQUIT that has just come. One such as `timeout` leaves the
+// group.
+func (w *witness) reachedJob(job *os.Process) bool {
+	signalled := w.dismiss()
+	*w = *newWitness()
+	group, _ := unix.Getpgid(job.Pid) // It fails only if the job has just ended.
+	own, _ := unix.Getpgid(0)
+	return signalled && group == own
 }
 
 // userSignals are those with which a batch system, such as Slurm, warns a job of its end.

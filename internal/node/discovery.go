@@ -18,6 +18,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
 	"github.com/gpudoctor/gpudoctor/internal/proctable"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
@@ -98,11 +99,14 @@ func sameFile(a, b string) bool {
 func run(ctx context.Context, script string) (r Resources, err error) {
 	ctx, cancel := context.WithTimeout(ctx, scriptPatience)
 	defer cancel()
-	output, err := outputOf(ctx, script)
-	// Java, like a shell, gives a file with no #! line to sh.
-	if errors.Is(err, syscall.ENOEXEC) {
-		output, err = outputOf(ctx, "/bin/sh", script)
-	}
+	var output []byte
+	err = interrupt.Tidily(ctx, func(ctx context.Context) (err error) {
+		// Java, like a shell, gives a file with no #! line to sh.
+		if output, err = outputOf(ctx, script); errors.Is(err, syscall.ENOEXEC) {
+			output, err = outputOf(ctx, "/bin/sh", script)
+		}
+		return err
+	})
 	switch _, statErr := os.Stat(script); {
 	case statErr != nil:
 		return r, errors.New("it does not exist")
@@ -126,6 +130,7 @@ func run(ctx context.Context, script string) (r Resources, err error) {
 func outputOf(ctx context.Context, program string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.WaitDelay = time.Second
+	endWithChildren(cmd)
 	stdout, err := cmd.StdoutPipe()
 	if err = cmp.Or(err, cmd.Start()); err != nil {
 		return nil, err

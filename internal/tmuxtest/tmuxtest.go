@@ -35,7 +35,8 @@ type Terminal struct {
 }
 
 // script notes the program's process id, and whether it left the terminal's modes as it found them.
-const script = `before=$(stty -g)
+const script = `trap : INT
+before=$(stty -g)
 sh -c 'echo $$ >pid; exec "$@"' sh "$@"
 code=$?
 [ "$before" = "$(stty -g)" ] && modes=kept

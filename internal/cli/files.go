@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/interrupt"
+)
+
+const reportMode = 0o644
+
+// writeWhole replaces a file in one step, so that no reader finds half a report, and Ctrl-C leaves no piece of one.
+func writeWhole(name string, content []byte) error {
+	target, isStream, err := destination(name)
+	if err != nil {
+		return err
+	} else if isStream {
+		return writeStream(name, content)
+	}
+	return interrupt.Tidily(context.Background(), func(context.Context) error { return replaceFile(target, content) })
+}
+
+// tryWriting fails where writeWhole would, and leaves nothing behind.
+func tryWriting(name string) error {
+	target, isStream, err := destination(name)
+	if err != nil || isStream {
+		return err
+	}
+	file, err := createBeside(target)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+// destination follows links, which renaming would replace. A stream is a device, a pipe, or a descriptor such as
+// /dev/stdout, even one that a shell has opened on a file.
+func destination(name string) (target string, isStream bool, err error) {
+	// A circle of links fails here.
+	switch info, err := os.Stat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return "", false, err
+	case info.IsDir():
+		return "", false, errors.New("it is a folder")
+	case !info.Mode().IsRegular():
+		return name, true, nil
+	}
+	for {
+		// Not Dir, which would take a ".." back over a link.
+		folder, base := filepath.Split(name)
+		if folder, err = filepath.EvalSymlinks(folder + "."); err != nil {
+			return "", false, err
+		}
+		if name = filepath.Join(folder, base); folder == "/dev/fd" || strings.HasPrefix(folder, "/proc/") {
+			return name, true, nil
+		}
+		link, notLink := os.Readlink(name)
+		if notLink != nil {
+			return name, false, nil
+		}
+		if name = link; !filepath.IsAbs(link) {
+			name = folder + string(filepath.Separator) + link
+		}
+	}
+}
+
+// writeStream adds to what a stream has had. Opened anew, a file behind standard output would have a position of its own.
+func writeStream(name string, content []byte) error {
+	info, _ := os.Stat(name) // Opening it fails too.
+	for _, standard := range []*os.File{os.Stdout, os.Stderr} {
+		if own, err := standard.Stat(); err == nil && os.SameFile(info, own) {
+			_, err := standard.Write(content)
+			return err
+		}
+	}
+	stream, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = stream.Write(content)
+	return errors.Join(err, stream.Close())
+}
+
+// createBeside gives the new file no wider permissions than the one that it is to replace.
+func createBeside(name string) (*os.File, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	temporary := filepath.Join(filepath.Dir(name), ".gpudoctor-"+rand.Text())
+	old, err := os.Stat(name)
+	if err != nil {
+		return os.OpenFile(temporary, flags, reportMode)
+	}
+	file, err := os.OpenFile(temporary, flags, old.Mode().Perm())
+	if err == nil {
+		_ = file.Chmod(old.Mode().Perm()) // It undoes the umask, where the file system has modes.
+	}
+	return file, err
+}
+
+func replaceFile(name string, content []byte) error {
+	file, err := createBeside(name)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	// A network's file system reports a full disk only on closing.
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}

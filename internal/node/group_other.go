@@ -1,0 +1,8 @@
+//go:build !unix
+
+package node
+
+import "os/exec"
+
+// endWithChildren does nothing on Windows, where Ctrl-C reaches every process of the console.
+func endWithChildren(*exec.Cmd) {}
