@@ -24,7 +24,7 @@ import (
 func onHost(t *testing.T, env lt.Conf, code int, args ...string) string {
 	t.Helper()
 	var out bytes.Buffer
-	if got := cli.Run(t.Context(), args, cli.Environment{Stdout: &out, Stderr: &out, Getenv: func(key string) string { return env[key] }}); got != code {
+	if got := cli.Run(t.Context(), args, cli.Environment{Stdout: &out, Stderr: &out, Getenv: env.Getenv}); got != code {
 		t.Errorf("%q exited %d, want %d:\n%s", args, got, code, &out)
 	}
 	return out.String()

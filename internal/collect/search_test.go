@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"path"
 	"path/filepath"
 	"strings"
@@ -18,10 +17,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-func environment(pairs ...string) func(string) string {
-	conf := lt.Conf{}.With(pairs...)
-	return func(key string) string { return conf[key] }
-}
+func environment(pairs ...string) func(string) string { return lt.Conf{}.With(pairs...).Getenv }
 
 func TestLogFolder(t *testing.T) {
 	dir := lt.Folder(t, map[string]string{
@@ -68,19 +64,12 @@ func TestAnIDWithOnlyADriverLog(t *testing.T) {
 	}
 }
 
-func serve(t *testing.T, handler http.HandlerFunc) string {
-	t.Helper()
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 // historyServer is a mock with two attempts of one application, also under a proxy's path.
 func historyServer(t *testing.T) string {
 	t.Helper()
 	app := `{"id":"` + yarnID + `","attempts":[{"attemptId":"2","completed":true},{"attemptId":"1","completed":true}]}`
 	attempts := map[string]string{"1": attemptLog("1", lt.CPUQuery(9)), "2": attemptLog("2", lt.GPUQuery(9))}
-	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+	return lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/proxy"), "/api/v1/applications")
 		attempt := strings.TrimSuffix(strings.TrimPrefix(path, "/"+yarnID+"/"), "/logs")
 		switch {
@@ -141,7 +130,7 @@ func TestServersThatCannotAnswer(t *testing.T) {
 			}
 		}
 	}
-	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another host was followed") })
+	elsewhere := lt.Serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another host was followed") })
 	for want, handler := range map[string]http.HandlerFunc{
 		"refused access (401)":           status(http.StatusUnauthorized),
 		"answered 500":                   status(http.StatusInternalServerError),
@@ -168,7 +157,7 @@ func TestServersThatCannotAnswer(t *testing.T) {
 		if strings.HasPrefix(want, "no ") && want != "no zip archive" {
 			timeout = 500 * time.Millisecond
 		}
-		server := strings.Replace(serve(t, handler), "://", "://user:hunter2@", 1)
+		server := strings.Replace(lt.Serve(t, handler), "://", "://user:hunter2@", 1)
 		message := failure(t, collect.Request{Targets: []string{yarnID}, History: []string{server}, Timeout: timeout})
 		if lt.Contains(t, message, want); strings.Contains(message, "hunter2") {
 			t.Errorf("the password is in: %s", message)
@@ -178,11 +167,11 @@ func TestServersThatCannotAnswer(t *testing.T) {
 
 func TestCredentialsGoOnlyToTheirServer(t *testing.T) {
 	var passwords [2]string
-	otherPort := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	otherPort := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, passwords[1], _ = r.BasicAuth()
 		w.WriteHeader(http.StatusTeapot)
 	})
-	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	server := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, passwords[0], _ = r.BasicAuth()
 		http.Redirect(w, r, otherPort, http.StatusFound)
 	})

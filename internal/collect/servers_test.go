@@ -19,7 +19,7 @@ func master(t *testing.T, status, driver string, ids ...string) string {
 	for _, id := range ids {
 		apps = append(apps, fmt.Sprintf(`{"id":%q,"name":"etl","state":"RUNNING"}`, id))
 	}
-	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+	return lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/json/" {
 			fmt.Fprintf(w, `{"url":"spark://m:7077","status":%q,"activeapps":[%s]}`, status, strings.Join(apps, ","))
 		} else {
@@ -30,7 +30,7 @@ func master(t *testing.T, status, driver string, ids ...string) string {
 
 func TestADeadDriverGivesAPartialReport(t *testing.T) {
 	var authorization string
-	driver := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	driver := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		authorization += r.Header.Get("Authorization")
 		w.WriteHeader(http.StatusInternalServerError)
 	})
@@ -64,7 +64,7 @@ func TestAMasterAsATargetCountsAsNamed(t *testing.T) {
 }
 
 func TestNodesThatCannotBeReadAreNotDead(t *testing.T) {
-	rm := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	rm := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/ws/v1/cluster/info":
 			fmt.Fprint(w, `{"clusterInfo":{}}`)
@@ -95,11 +95,11 @@ func TestCandidatesAreListed(t *testing.T) {
 
 func TestAFileAtAWebAddress(t *testing.T) {
 	var referer string
-	store := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	store := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		referer += r.Referer()
 		fmt.Fprint(w, gpuLog(lt.AppID))
 	})
-	server := serve(t, http.RedirectHandler(strings.Replace(store, "127.0.0.1", "localhost", 1)+"/blob", http.StatusFound).ServeHTTP)
+	server := lt.Serve(t, http.RedirectHandler(strings.Replace(store, "127.0.0.1", "localhost", 1)+"/blob", http.StatusFound).ServeHTTP)
 	r := lt.CheckPath(t, server+"/history/events?sig=hunter2")
 	if r.Verdict != verdict.Accelerated || r.Sources[0].Name != server+"/history/events" || referer != "" {
 		t.Errorf("%s from %+v, with the referer %q", r.Verdict, r.Sources, referer)

@@ -29,7 +29,7 @@ type mockDriver struct {
 func newMockDriver(t *testing.T, stderr string) *mockDriver {
 	t.Helper()
 	d := &mockDriver{stderr: stderr}
-	d.address = serve(t, d.ServeHTTP)
+	d.address = lt.Serve(t, d.ServeHTTP)
 	return d
 }
 
@@ -145,7 +145,7 @@ func TestAHistoryServersCopyIsFetchedUntilItEnds(t *testing.T) {
 	log := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(9))
 	var stored atomic.Value
 	stored.Store(log.String())
-	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	server := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		text, _ := stored.Load().(string)
 		app := fmt.Sprintf(`{"id":%q,"attempts":[{"completed":%t}]}`, lt.AppID, strings.Contains(text, "ApplicationEnd"))
 		switch path := strings.TrimPrefix(r.URL.Path, "/api/v1/applications"); {

@@ -44,7 +44,7 @@ func TestAnAgentThatHangsOrFailsIsStaleAndComesBack(t *testing.T) {
 	t.Parallel()
 	name, samples := sampledLog(t, ".inprogress")
 	var hangs, fails atomic.Bool
-	agent := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	agent := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		for hangs.Load() && r.Context().Err() == nil {
 			time.Sleep(time.Millisecond)
 		}

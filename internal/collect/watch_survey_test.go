@@ -21,7 +21,7 @@ func hasFailed(s collect.Snapshot) bool {
 func TestADeadMasterIsStaleAndComesBack(t *testing.T) {
 	for _, driver := range []string{"", newMockDriver(t, "").address} {
 		var fails atomic.Bool
-		address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		address := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case fails.Load():
 				w.WriteHeader(http.StatusInternalServerError)
@@ -47,7 +47,7 @@ func TestAHangingDriverDoesNotHoldUpItsTextLog(t *testing.T) {
 		server := d.address
 		if byMaster {
 			// The driver of an application that waits is asked for the sake of the whole cluster.
-			server = serve(t, func(w http.ResponseWriter, r *http.Request) {
+			server = lt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.Path == "/json/" {
 					fmt.Fprintf(w, `{"url":"spark://m:7077","status":"ALIVE","activeapps":[{"id":%q,"state":"RUNNING","cores":1},{"id":%q,"state":"WAITING"}]}`, lt.AppID, otherID)
 				} else {

@@ -19,7 +19,7 @@ var oneGPUEach = lt.Conf{
 func gpudoctor(t *testing.T, env lt.Conf, args ...string) (stdout, stderr string, code int) {
 	t.Helper()
 	var out, errs bytes.Buffer
-	code = cli.Run(t.Context(), args, cli.Environment{Stdout: &out, Stderr: &errs, Getenv: func(key string) string { return env[key] }})
+	code = cli.Run(t.Context(), args, cli.Environment{Stdout: &out, Stderr: &errs, Getenv: env.Getenv})
 	return out.String(), errs.String(), code
 }
 

@@ -46,7 +46,7 @@ func inBackground(t *testing.T, env lt.Conf, args ...string) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		var message strings.Builder
-		if code := cli.Run(ctx, args, cli.Environment{Stdout: io.Discard, Stderr: &message, Getenv: func(key string) string { return env[key] }}); code != 0 {
+		if code := cli.Run(ctx, args, cli.Environment{Stdout: io.Discard, Stderr: &message, Getenv: env.Getenv}); code != 0 {
 			t.Errorf("%q exited %d: %s", args, code, &message)
 		}
 	})

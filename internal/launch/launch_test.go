@@ -22,7 +22,7 @@ func prepared(t *testing.T, u setup, env lt.Conf, line string) (string, *submiss
 	if !direct {
 		t.Fatalf("%s is not taken for a launcher", line)
 	}
-	words, s, err := u.prepare(argv, command, func(name string) string { return env[name] }, 0)
+	words, s, err := u.prepare(argv, command, env.Getenv, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -82,7 +82,7 @@ func TestACorrectionNeedsNoOther(t *testing.T) {
 
 func TestCommandTakesSparksVersionFromItsHome(t *testing.T) {
 	home := lt.Folder(t, map[string]string{"jars/spark-core_2.13-3.5.5.jar": "", "conf/spark-defaults.conf": "spark.plugins com.nvidia.spark.SQLPlugin"})
-	getenv := func(key string) string { return map[string]string{"SPARK_HOME": home}[key] }
+	getenv := lt.Conf{"SPARK_HOME": home}.Getenv
 	found, err := lint.Command(strings.Fields("spark-submit --jars rapids-4-spark_2.12-25.04.0.jar job.py"), getenv)
 	if err != nil || len(found) != 1 || found[0].Code != "scala-mismatch" {
 		t.Errorf("got %+v, %v", found, err)

@@ -18,7 +18,7 @@ import (
 func resolve(t *testing.T, file string, env, flags lt.Conf) (*policy.Policy, error) {
 	t.Helper()
 	t.Chdir(lt.Folder(t, map[string]string{".gpudoctor.yaml": file}))
-	return policy.Resolve(flags, func(name string) string { return env[name] }, ".")
+	return policy.Resolve(flags, env.Getenv, ".")
 }
 
 // testdata/v1.yaml is frozen: every later release must read it so.

@@ -46,8 +46,8 @@ func gated(t *testing.T) *report.Report {
 }
 
 func TestGoldenMarkdownAndJUnit(t *testing.T) {
-	golden(t, "testdata/report.md", written(t, render.AsMarkdown, gated(t)))
-	golden(t, "testdata/junit.xml", written(t, render.AsJUnit, gated(t)))
+	lt.Golden(t, "testdata/report.md", written(t, render.AsMarkdown, gated(t)))
+	lt.Golden(t, "testdata/junit.xml", written(t, render.AsJUnit, gated(t)))
 }
 
 func TestThePageHasGatesPlansAndATimeline(t *testing.T) {

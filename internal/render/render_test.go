@@ -1,35 +1,18 @@
 package render_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
 	lt "github.com/gpudoctor/gpudoctor/internal/logtest"
 	"github.com/gpudoctor/gpudoctor/internal/render"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
-
-var update = flag.Bool("update", false, "write the golden files and docs/checks.md")
-
-func golden(t *testing.T, path, got string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(string(lt.Bytes(t, path)), got); diff != "" {
-		t.Errorf("%s is stale; run `go test ./internal/render -update`:\n%s", path, diff)
-	}
-}
 
 func text(t *testing.T, r *report.Report, options render.TextOptions) string {
 	t.Helper()
@@ -45,17 +28,17 @@ func TestGoldenReports(t *testing.T) {
 	r := lt.Check(t, lt.NewLog(lt.Loaded).Job("", lt.Stage{Name: "parquet at job.py:3", Millis: 4000}).
 		Query(lt.GPUQuery(90_000)).Query(lt.CPUQuery(60_000)).Job("score", lt.Stage{Millis: 50_000}).Wait(3_000_000).String()+
 		fmt.Sprintf(`{"Event":"SparkListenerExecutorRemoved","Executor ID":"1","Timestamp":%d}`, lt.Start+3_204_000))
-	golden(t, "testdata/screen.txt", text(t, r, render.TextOptions{Width: 80, Height: 32}))
-	golden(t, "testdata/verbose.txt", text(t, r, render.TextOptions{Width: 100, Verbose: true}))
+	lt.Golden(t, "testdata/screen.txt", text(t, r, render.TextOptions{Width: 80, Height: 32}))
+	lt.Golden(t, "testdata/verbose.txt", text(t, r, render.TextOptions{Width: 100, Verbose: true}))
 	var out strings.Builder
 	if err := render.JSON(&out, r); err != nil {
 		t.Fatal(err)
 	}
-	golden(t, "testdata/report.json", out.String())
+	lt.Golden(t, "testdata/report.json", out.String())
 }
 
 func TestManualOfChecksIsCurrent(t *testing.T) {
-	golden(t, filepath.Join(lt.Root(), "docs", "checks.md"), checkManual(checks.All()))
+	lt.Golden(t, filepath.Join(lt.Root(), "docs", "checks.md"), checkManual(checks.All()))
 }
 
 func TestAHundredFindingsFitOneScreen(t *testing.T) {

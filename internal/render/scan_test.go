@@ -40,9 +40,9 @@ func TestGoldenScan(t *testing.T) {
 		s.Applications[i].Source = strings.Replace(s.Applications[i].Source, dir, "logs", 1)
 	}
 	s.Unreadable[0].Source, s.OtherFiles[0] = "logs/d.zstd", "logs/notes.txt"
-	golden(t, "testdata/scan-80.txt", scanText(t, render.AsText, s, 80))
-	golden(t, "testdata/scan-140.txt", scanText(t, render.AsText, s, 140))
-	golden(t, "testdata/scan.csv", scanText(t, render.AsCSV, s, 0))
+	lt.Golden(t, "testdata/scan-80.txt", scanText(t, render.AsText, s, 80))
+	lt.Golden(t, "testdata/scan-140.txt", scanText(t, render.AsText, s, 140))
+	lt.Golden(t, "testdata/scan.csv", scanText(t, render.AsCSV, s, 0))
 }
 
 func TestTheCommandForARowNamesWhatCheckCanOpen(t *testing.T) {

@@ -2,16 +2,12 @@ package report_test
 
 import (
 	"bytes"
-	"flag"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -20,8 +16,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
-
-var update = flag.Bool("update", false, "write schema/*.schema.json")
 
 var published = []struct {
 	name, commands string
@@ -119,15 +113,7 @@ func TestSchemasAndTheManualHaveEveryField(t *testing.T) {
 		if err := render.JSON(&text, schema); err != nil {
 			t.Fatal(err)
 		}
-		path := lt.SchemaPath(p.name)
-		if *update {
-			if err := os.WriteFile(path, text.Bytes(), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if diff := cmp.Diff(string(lt.Bytes(t, path)), text.String()); diff != "" {
-			t.Errorf("%s is stale; run `go test ./internal/report -update`:\n%s", path, diff)
-		}
+		lt.Golden(t, lt.SchemaPath(p.name), text.String())
 		for _, field := range slices.Compact(slices.Sorted(slices.Values(d.fields))) {
 			if !regexp.MustCompile("[`.]" + field + "(\\[\\])?[`.]").Match(manual) {
 				t.Errorf("no page of docs/ has `%s`, of the JSON of %s", field, p.commands)

@@ -64,7 +64,7 @@ func TestHistoryServer(t *testing.T) {
 	}))
 	defer server.Close()
 
-	getenv := func(key string) string { return map[string]string{"GPUDOCTOR_TOKEN": "made-up"}[key] }
+	getenv := lt.Conf{"GPUDOCTOR_TOKEN": "made-up"}.Getenv
 	s := run(t, collect.Request{History: []string{server.URL}, Getenv: getenv}, scan.Options{Since: time.UnixMilli(lt.Start)})
 	equal(t, s.Logs, report.LogCounts{Found: 5, Ranked: 2, WithoutGPU: 1, LeftEarly: 1, Older: 1, Unreadable: 1})
 	equal(t, fmt.Sprint(s.Applications[0].Attempt, s.Applications[0].GPUHours.Idle, s.GPUHours.Idle), "23 4")

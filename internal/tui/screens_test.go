@@ -1,10 +1,8 @@
 package tui
 
 import (
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,15 +10,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpudoctor/gpudoctor/internal/demo"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/live"
 	lt "github.com/gpudoctor/gpudoctor/internal/logtest"
 )
-
-var update = flag.Bool("update", false, "write the golden screens again")
 
 var noon = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
 
@@ -86,15 +81,7 @@ func replayed(tb testing.TB, name string, percent time.Duration) live.Update {
 
 func golden(t *testing.T, name, got string) {
 	t.Helper()
-	path := filepath.Join("testdata", name+".txt")
-	if *update {
-		if err := os.WriteFile(path, []byte(got+"\n"), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(lt.Text(t, path), got+"\n"); diff != "" {
-		t.Errorf("%s (`go test ./internal/tui -update` accepts it):\n%s", path, diff)
-	}
+	lt.Golden(t, filepath.Join("testdata", name+".txt"), got+"\n")
 }
 
 // views are the keys that lead to each.
