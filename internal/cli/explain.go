@@ -29,8 +29,8 @@ func newExplain(env Environment) *cobra.Command {
 				return render.CheckList(env.Stdout, all, screen(env.Stdout, false).Width)
 			}
 			code := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(args[0]), "_", "-"))
-			if i := slices.Index(codes, code); i >= 0 {
-				return render.Check(env.Stdout, all[i], screen(env.Stdout, false).Width)
+			if check := checks.Find(code); check != nil {
+				return render.Check(env.Stdout, check, screen(env.Stdout, false).Width)
 			}
 			nearest := slices.MinFunc(codes, func(a, b string) int {
 				return levenshtein.ComputeDistance(code, a) - levenshtein.ComputeDistance(code, b)

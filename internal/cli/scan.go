@@ -47,8 +47,7 @@ Exit codes: 0 scanned, even if some logs were unreadable; 2 wrong usage, or no l
 	flags.StringVar(&o.selection.since, "since", "", "count only the `TIME` up to now (12h, 7d), or all after one (2026-12-01)")
 	flags.Float64Var(&o.price, "gpu-hour-price", 0, "add what the idle hours cost at this `PRICE`, in any currency")
 	flags.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "read `N` logs at once")
-	flags.DurationVar(&o.servers.timeout, "timeout", collect.DefaultTimeout, "how long a server may be silent")
-	flags.StringVar(&o.servers.caFile, "ca-file", "", "also trust the certificate authorities in this PEM `FILE`")
+	o.servers.registerReach(cmd)
 	o.output.register(cmd, "list every application, total and file", render.AsText, render.AsJSON, render.AsCSV, render.AsHTML)
 	return cmd
 }

@@ -21,6 +21,12 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.masters, "master", nil, "ask the standalone master at this web or spark:// `URL`")
 	flags.StringArrayVar(&f.yarn, "yarn", nil, "ask the YARN ResourceManager at this `URL`")
+	f.registerReach(cmd)
+}
+
+// registerReach is for a command that asks no cluster manager.
+func (f *serverFlags) registerReach(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.DurationVar(&f.timeout, "timeout", collect.DefaultTimeout, "how long a server may be silent")
 	flags.StringVar(&f.caFile, "ca-file", "", "also trust the certificate authorities in this PEM `FILE`")
 }

@@ -87,11 +87,11 @@ func (c *collector) fetchLog(ctx context.Context, page, executor string, size in
 	if err != nil {
 		return nil, source, err
 	}
-	logs, _, err := sparklog.Read(ctx, safetext.Clean(u.Host+"/"+folder+"/stderr"), strings.NewReader(text))
+	logs, source, err := sparklog.Read(ctx, safetext.Clean(u.Host+"/"+folder+"/stderr"), strings.NewReader(text))
 	if err != nil {
 		return nil, source, err
 	}
-	source = evidence.Source{Name: logs[0].Name, Kind: logs[0].Kind, Status: evidence.Complete}
+	source.Name, source.Kind = logs[0].Name, logs[0].Kind
 	switch {
 	case size > 0 && len(text) >= size:
 		source.Incomplete("only its first %d MiB were fetched; give the whole file as a target", size>>20)

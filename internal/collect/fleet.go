@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
@@ -117,7 +117,7 @@ func (f *Fleet) addServer(ctx context.Context, address string) error {
 	}
 	var apps []sparkui.Application
 	if err == nil {
-		apps, err = s.api.Applications(ctx, strconv.Itoa(math.MaxInt32))
+		apps, err = s.api.Applications(ctx, math.MaxInt32)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.c.nameOf(address), err)
@@ -129,6 +129,24 @@ func (f *Fleet) addServer(ctx context.Context, address string) error {
 				item.Until = time.UnixMilli(int64(attempt.End))
 			}
 			f.Items = append(f.Items, item)
+		}
+	}
+	return nil
+}
+
+// StartOfLog reads an event log of this host, in one file or rolled, up to its first work. It is nil for one that
+// cannot be read.
+func StartOfLog(ctx context.Context, name string) *evidence.App {
+	var opener location.Opener
+	defer func() { _ = opener.Close() }()
+	place, err := opener.Find(name)
+	if err != nil {
+		return nil
+	}
+	files, _ := opener.Tree(ctx, place)
+	for _, item := range itemsOf(files, name) {
+		if start, _ := startOfFiles(ctx, item); start != nil {
+			return start
 		}
 	}
 	return nil

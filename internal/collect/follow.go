@@ -10,10 +10,14 @@ import (
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 )
 
-const inProgress = ".inprogress"
+const inProgress = evidence.InProgress
+
+// isStatusFile is true of the empty file whose name says whether a rolled log is still being written.
+func isStatusFile(name string) bool { return strings.HasPrefix(path.Base(name), "appstatus_") }
 
 // Follow has the sources wait for more until the application ends.
 type Follow struct {
@@ -42,8 +46,7 @@ func (f *Follow) wait(ctx context.Context) bool {
 
 // mayGrow reports whether a file is an event log that is to be followed, even if nothing of it can be read yet.
 func (c *collector) mayGrow(file location.File) bool {
-	return c.Follow != nil && file.Place != nil && (strings.HasSuffix(file.Name, inProgress) &&
-		!strings.HasPrefix(path.Base(file.Name), "appstatus_") || eventlog.PartOf(file.Name).Number > 0)
+	return c.Follow != nil && file.Place != nil && (strings.HasSuffix(file.Name, inProgress) && !isStatusFile(file.Name) || eventlog.PartOf(file.Name).Number > 0)
 }
 
 // tail reads a file as it grows. It works below the codec, whose reader just waits for the rest of a block.
@@ -152,7 +155,7 @@ func nextPart(ctx context.Context, place location.Place) (next *location.Place, 
 	// A store that fails for a moment says nothing of the log's end.
 	active = err != nil
 	for _, entry := range entries {
-		active = active || strings.HasPrefix(entry.Name, "appstatus_") && strings.HasSuffix(entry.Name, inProgress)
+		active = active || isStatusFile(entry.Name) && strings.HasSuffix(entry.Name, inProgress)
 		if other := eventlog.PartOf(folder.Join(entry.Name).String()); other.Log == part.Log && other.Number == part.Number+1 {
 			next = new(folder.Join(entry.Name))
 		}

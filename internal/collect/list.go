@@ -129,7 +129,7 @@ type namedEntry struct {
 // newestFirst goes by ids, which sort by time except on Kubernetes. Of one application's logs, the last attempt's leads.
 func newestFirst(all []location.Entry) (entries []namedEntry) {
 	for _, entry := range all {
-		if id := appID.FindString(entry.Name); id != "" {
+		if id := evidence.FindAppID(entry.Name); id != "" {
 			entries = append(entries, namedEntry{entry, id})
 		}
 	}

@@ -10,99 +10,10 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
-	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
 	"github.com/gpudoctor/gpudoctor/internal/yarn"
 )
-
-// settleID takes the event log's application or, with no log, the only one that runs on the servers.
-func (c *collector) settleID(ctx context.Context) error {
-	hasFiles := len(c.eventLogs)+len(c.textLogs) > 0
-	servers := slices.Concat(c.Current, c.History)
-	switch {
-	case c.id != "", len(servers) == 0 && (hasFiles || len(c.Targets)+len(c.Files) > 0):
-		return nil
-	case len(c.eventLogs) > 0:
-		log, err := c.pick()
-		if log != nil {
-			c.id = log.ID
-		}
-		return err
-	case len(c.Current) == 0 && hasFiles:
-		return nil
-	case len(servers) == 0:
-		conf, _ := c.defaults()
-		if c.Current = defaultMaster(conf); c.Current == nil {
-			return ErrNoTarget
-		}
-		servers = c.Current
-	}
-	var running, ended []string
-	for _, address := range servers {
-		apps, err := c.listApps(ctx, address)
-		if err != nil {
-			return marked{fmt.Errorf("%s: %w", c.nameOf(address), err), errNotYet}
-		}
-		for _, app := range slices.Backward(apps) {
-			label := app.ID + " (" + human.Shorten(app.Name, 40) + ")"
-			if !app.State.Active() {
-				ended = append(ended, label)
-			} else if !slices.Contains(running, label) {
-				running, c.id = append(running, label), app.ID
-			}
-		}
-	}
-	switch {
-	case len(running) > 1:
-		return candidates(ErrSeveral, fmt.Sprintf("%d applications are running", len(running)), running)
-	case len(running) == 1:
-		return nil
-	case len(ended) > 0:
-		return candidates(ErrNoneRunning, "no application is running, and these have ended", ended)
-	}
-	return ErrNoneRunning
-}
-
-func candidates(kind error, situation string, apps []string) error {
-	const shown = 10
-	list := strings.Join(apps[:min(shown, len(apps))], "\n  ")
-	if len(apps) > shown {
-		list += fmt.Sprintf("\n  and %d more", len(apps)-shown)
-	}
-	return marked{fmt.Errorf("%s; add the id of one to the command:\n  %s", situation, list), kind}
-}
-
-func (c *collector) listApps(ctx context.Context, address string) ([]*evidence.ClusterApp, error) {
-	s, err := c.connect(ctx, address)
-	if err != nil {
-		return nil, err
-	}
-	return s.apps(ctx)
-}
-
-// apps lists a server's applications, oldest first.
-func (s server) apps(ctx context.Context) ([]*evidence.ClusterApp, error) {
-	switch {
-	case s.master != nil:
-		return s.master.Apps(), nil
-	case s.rm != nil:
-		return s.rm.Apps(ctx, true)
-	}
-	listed, err := s.api.Applications(ctx, "10000")
-	var apps []*evidence.ClusterApp
-	for _, app := range slices.Backward(listed) {
-		one := &evidence.ClusterApp{ID: safetext.Clean(app.ID), Name: safetext.Clean(app.Name), State: evidence.Finished}
-		if len(app.Attempts) > 0 {
-			one.Age = app.Attempts[0].Age()
-			if !app.Attempts[0].Completed {
-				one.State = evidence.Running
-			}
-		}
-		apps = append(apps, one)
-	}
-	return apps, err
-}
 
 // errNotThere says that a server works, and does not know the application.
 var errNotThere = errors.New("it does not know the application")

@@ -14,7 +14,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
-	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
 )
 
 // A place is somewhere to look for an application.
@@ -54,7 +53,7 @@ func (c *collector) search(ctx context.Context) error {
 	if account.lines != nil {
 		message += ". Searched:\n  " + strings.Join(account.lines, "\n  ")
 	}
-	if nearest := nearestIDs(c.id, account.others); nearest != nil {
+	if nearest := nearestIDs(c.id, account.others); len(nearest) > 0 {
 		message += "\nNearest ids:\n  " + strings.Join(nearest, "\n  ")
 	}
 	err := errors.New(strings.Join(append([]string{message}, account.remarks...), "\n"))
@@ -94,59 +93,6 @@ func (s *searchLog) visit(ctx context.Context, p place) {
 	s.lines, s.others = append(s.lines, p.name+": "+human.Count(len(ids), "other application")), append(s.others, ids...)
 }
 
-// defaults returns the configuration that says where things are: the user's file if it does, or else Spark's own.
-func (c *collector) defaults() (*evidence.Conf, error) {
-	if conf := c.app.Intended; c.Intended != nil || conf.Get("spark.eventLog.dir")+conf.Get("spark.history.fs.logDirectory") != "" {
-		return conf, nil
-	}
-	name := sparkconf.DefaultsPath(c.Getenv)
-	if name == "" {
-		return nil, errors.New("there is no spark-defaults.conf to say where to look: neither SPARK_CONF_DIR nor SPARK_HOME is set")
-	}
-	return readProperties(name)
-}
-
-func defaultMaster(conf *evidence.Conf) []string {
-	if master := conf.Get("spark.master"); strings.HasPrefix(master, "spark://") {
-		return []string{master}
-	}
-	return nil
-}
-
-func (c *collector) defaultPlaces() (places []place, remarks []string) {
-	const hint = "Say where it is: --history URL or --log-dir DIR if it has ended; --ui, --master or --yarn while it runs."
-	conf, err := c.defaults()
-	if err != nil {
-		return nil, []string{err.Error(), hint}
-	}
-	from := " (from " + conf.Origin.Source + ")"
-	dirs, servers := c.defaultAddresses(conf)
-	for _, dir := range dirs {
-		places = append(places, c.folderPlace(dir, from))
-	}
-	for _, address := range servers {
-		places = append(places, c.serverPlace(address, from))
-	}
-	if places == nil {
-		return nil, []string{conf.Origin.Source + " names no spark.eventLog.dir and no server.", hint}
-	}
-	return places, []string{hint}
-}
-
-// defaultAddresses returns the folders and the servers that a Spark configuration names.
-func (c *collector) defaultAddresses(conf *evidence.Conf) (dirs, servers []string) {
-	c.opener.S3Endpoint = conf.Get("spark.hadoop.fs.s3a.endpoint")
-	dirs = []string{conf.Get("spark.eventLog.dir"), conf.Get("spark.history.fs.logDirectory")}
-	if dirs[0] == "" && conf.Is("spark.eventLog.enabled", "true") {
-		dirs[0] = "/tmp/spark-events"
-	}
-	servers = strings.Fields(conf.Get("spark.yarn.historyServer.address"))
-	if len(c.Current) == 0 {
-		servers = slices.Concat(servers, defaultMaster(conf), strings.Fields(conf.Get("spark.hadoop.yarn.resourcemanager.webapp.address")))
-	}
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return dir == "" }), servers
-}
-
 // folderPlace looks at names first: a history folder can hold a hundred thousand logs, named for their applications.
 func (c *collector) folderPlace(dir, from string) place {
 	return place{safetext.Clean(dir) + from, evidence.EventLog, func(ctx context.Context) ([]string, error) {
@@ -160,7 +106,7 @@ func (c *collector) folderPlace(dir, from string) place {
 		}
 		var ids, named, unnamed []string
 		for _, entry := range entries {
-			switch id := appID.FindString(entry.Name); id {
+			switch id := evidence.FindAppID(entry.Name); id {
 			case c.id:
 				named = append(named, entry.Name)
 			case "":
@@ -210,8 +156,5 @@ func nearestIDs(id string, ids []string) []string {
 	}
 	// Of two that are as near, the newer comes first.
 	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(distance[a]-distance[b], cmp.Compare(b, a)) })
-	if len(ids) == 0 {
-		return nil
-	}
 	return ids[:min(shown, len(ids))]
 }

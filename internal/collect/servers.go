@@ -8,12 +8,13 @@ import (
 	"io/fs"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/location"
+	"github.com/gpudoctor/gpudoctor/internal/safetext"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
 	"github.com/gpudoctor/gpudoctor/internal/yarn"
 )
@@ -102,7 +103,7 @@ func (c *collector) connect(ctx context.Context, written string) (s server, err 
 func (c *collector) probe(ctx context.Context, base string) (s server, err error) {
 	otherKind := func(err error) bool { return errors.Is(err, httpclient.ErrNotJSON) || errors.Is(err, fs.ErrNotExist) }
 	api := &sparkui.API{Client: c.client, Base: base}
-	if _, err = api.Applications(ctx, "1"); !otherKind(err) {
+	if _, err = api.Applications(ctx, 1); !otherKind(err) {
 		return server{api: api}, err
 	}
 	if s.master, err = sparkui.ReadMaster(ctx, c.client, base); !otherKind(err) {
@@ -116,40 +117,6 @@ func (c *collector) probe(ctx context.Context, base string) (s server, err error
 	return s, errUnknownServer
 }
 
-// page is the address of any page of Spark's or YARN's, taken apart.
-type page struct {
-	server      *url.URL
-	id, attempt string
-	// known says that the path is one of those pages'.
-	known bool
-}
-
-var (
-	applicationPage = regexp.MustCompile(`^(.*?)/(?:history|api/v1/applications|cluster/app)/([^/]+)(?:/(\d+)(?:/|$))?`)
-	proxiedPage     = regexp.MustCompile(`^(.*/proxy/(app[\w-]+))`)
-	tabPage         = regexp.MustCompile(`^(.*?)/(?:jobs|stages|storage|environment|executors|SQL|StreamingQuery|connect|app|json|cluster|api/v1)` +
-		`(?:/(?:job|stage|rdd|execution|apps|nodes|applications))?/?$`)
-)
-
-func splitPage(u *url.URL) page {
-	p := page{server: &url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host, Path: u.Path}, id: u.Query().Get("appId"), known: true}
-	if m := applicationPage.FindStringSubmatch(u.Path); m != nil {
-		p.server.Path, p.id, p.attempt = m[1], m[2], m[3]
-	} else if m := proxiedPage.FindStringSubmatch(u.Path); m != nil {
-		p.server.Path, p.id = m[1], m[2]
-	} else if m := tabPage.FindStringSubmatch(u.Path); m != nil {
-		p.server.Path = m[1]
-	} else {
-		p.known = strings.Trim(u.Path, "/") == ""
-	}
-	// A store can have a folder named history too, but no page has a file's suffix or a signature.
-	for key := range u.Query() {
-		p.known = p.known && (key == "id" || key == "appId" || key == "attempt")
-	}
-	p.known = p.known && !strings.Contains(p.id, ".")
-	return p
-}
-
 // nameOf is how a server's address is shown.
 func (c *collector) nameOf(written string) string {
 	all, err := c.addresses(written)
@@ -161,4 +128,35 @@ func (c *collector) nameOf(written string) string {
 		names = append(names, httpclient.Name(splitPage(u).server))
 	}
 	return strings.Join(names, ",")
+}
+
+func (c *collector) listApps(ctx context.Context, address string) ([]*evidence.ClusterApp, error) {
+	s, err := c.connect(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return s.apps(ctx)
+}
+
+// apps lists a server's applications, oldest first.
+func (s server) apps(ctx context.Context) ([]*evidence.ClusterApp, error) {
+	switch {
+	case s.master != nil:
+		return s.master.Apps(), nil
+	case s.rm != nil:
+		return s.rm.Apps(ctx, true)
+	}
+	listed, err := s.api.Applications(ctx, 10_000)
+	var apps []*evidence.ClusterApp
+	for _, app := range slices.Backward(listed) {
+		one := &evidence.ClusterApp{ID: safetext.Clean(app.ID), Name: safetext.Clean(app.Name), State: evidence.Finished}
+		if len(app.Attempts) > 0 {
+			one.Age = app.Attempts[0].Age()
+			if !app.Attempts[0].Completed {
+				one.State = evidence.Running
+			}
+		}
+		apps = append(apps, one)
+	}
+	return apps, err
 }

@@ -2,7 +2,7 @@ package evidence
 
 // Cluster is a standalone or YARN cluster at one moment.
 type Cluster struct {
-	// Manager is "standalone" or "yarn".
+	// Manager is Standalone or YARN.
 	Manager string
 	Origin  Origin
 	Workers []*Worker

@@ -33,8 +33,12 @@ const (
 	KeyResourceTypes = "yarn.resource-types"
 )
 
-// DefaultEventLogDir is Spark's own, which it does not make.
-const DefaultEventLogDir = "/tmp/spark-events"
+const (
+	// DefaultEventLogDir is Spark's own, which it does not make.
+	DefaultEventLogDir = "/tmp/spark-events"
+	// InProgress ends the name of an event log, or of a rolled one's status file, until the application ends.
+	InProgress = ".inprogress"
+)
 
 // The cluster managers.
 const (

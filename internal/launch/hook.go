@@ -44,7 +44,7 @@ func (u setup) installPythonHook(getenv func(string) string) (string, error) {
 	if err := os.Mkdir(dir, privateDir); err != nil {
 		return "", err
 	}
-	fixed := map[string]string{keyEventLog: "true", keyEventLogDir: ""}
+	fixed := map[string]string{evidence.KeyEventLog: "true", keyEventLogDir: ""}
 	for _, setting := range explainOnly {
 		fixed[setting[0]] = setting[1]
 	}

@@ -7,23 +7,19 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-const (
-	keyEventLog    = "spark.eventLog.enabled"
-	keyEventLogDir = "spark.eventLog.dir"
-	keyExplain     = "spark.rapids.sql.explain"
-	// defaultEventDir is Spark's own, which it does not make.
-	defaultEventDir = "/tmp/spark-events"
-)
+const keyEventLogDir = evidence.KeyEventLogDir
 
 // observe turns on what the report needs, wherever the user has not chosen otherwise.
 func (l *line) observe(ownDir string) {
 	// A spark.rapids key on a job without the plugin would read as a wish for it. Releases before 22.08 need it.
-	if _, chosen := l.conf[keyExplain]; !chosen && l.mayHavePlugin() {
-		l.set(keyExplain, "NOT_ON_GPU")
-	} else if l.is(keyExplain, "NONE") {
-		l.note("left %s=NONE, so fallbacks will have no reasons", keyExplain)
+	if _, chosen := l.conf[evidence.KeyExplain]; !chosen && l.mayHavePlugin() {
+		l.set(evidence.KeyExplain, "NOT_ON_GPU")
+	} else if l.is(evidence.KeyExplain, "NONE") {
+		l.note("left %s=NONE, so fallbacks will have no reasons", evidence.KeyExplain)
 	}
 	l.logEvents(ownDir)
 }
@@ -38,24 +34,25 @@ func (l *line) mayHavePlugin() bool {
 }
 
 func (l *line) logEvents(ownDir string) {
-	dir, isLocal := localPath(cmp.Or(l.conf[keyEventLogDir], defaultEventDir))
-	chosen, hasDir := l.conf[keyEventLog] != "", l.conf[keyEventLogDir] != ""
+	dir, isLocal := l.eventLogDir()
+	chosen, hasDir := l.conf[evidence.KeyEventLog] != "", l.conf[keyEventLogDir] != ""
 	switch {
-	case chosen && !l.is(keyEventLog, "true"):
-		l.note("left %s, so the report will lack plans and tasks", shown(keyEventLog, l.conf[keyEventLog]))
+	case chosen && !l.is(evidence.KeyEventLog, "true"):
+		l.note("left %s, so the report will lack plans and tasks", shown(evidence.KeyEventLog, l.conf[evidence.KeyEventLog]))
 	case l.inClusterMode() && !chosen && isLocal:
 		l.note("left the event log off: in cluster mode it needs a %s that both the driver and this host can reach", keyEventLogDir)
 	case l.inClusterMode(), hasDir && (chosen || !isLocal || exists(dir)), chosen && exists(dir):
-		l.set(keyEventLog, "true")
+		l.set(evidence.KeyEventLog, "true")
 	default:
-		l.set(keyEventLog, "true")
+		l.set(evidence.KeyEventLog, "true")
 		l.set(keyEventLogDir, fileURL(ownDir))
 	}
 }
 
-// localPath returns the path that a Hadoop address stands for, if it may be one of this host. With no scheme it may
-// also be one of the default file system.
-func localPath(address string) (string, bool) {
+// eventLogDir returns the folder that Spark is to log to, if it may be one of this host. With no scheme it may also be
+// one of Hadoop's default file system.
+func (l *line) eventLogDir() (dir string, isLocal bool) {
+	address := cmp.Or(l.conf[keyEventLogDir], evidence.DefaultEventLogDir)
 	if filepath.IsAbs(address) {
 		return address, true
 	}

@@ -14,14 +14,13 @@ import (
 )
 
 const (
-	keyJars        = "spark.jars"
-	keyDriverPath  = "spark.driver.extraClassPath"
-	keyDriverJava  = "spark.driver.extraJavaOptions"
-	keyRegistrator = "spark.kryo.registrator"
+	keyJars       = "spark.jars"
+	keyDriverPath = "spark.driver.extraClassPath"
+	keyDriverJava = "spark.driver.extraJavaOptions"
 )
 
 // The settings that a prediction cannot do without. Plugins 24.04 to 25.04 look at the device even in explain-only mode.
-var explainOnly = [][2]string{{evidence.KeyMode, "explainOnly"}, {keyExplain, "ALL"}, {"spark.rapids.skipGpuArchitectureCheck", "true"}}
+var explainOnly = [][2]string{{evidence.KeyMode, "explainOnly"}, {evidence.KeyExplain, "ALL"}, {evidence.KeySkipDeviceCheck, "true"}}
 
 // needsGPU matches the settings, as key=value, with which Spark would wait for a GPU or fail for the lack of one. Python
 // reads the same pattern.
@@ -45,14 +44,14 @@ func (l *line) predict(s *submission, jar, scratch string, getenv func(string) s
 		l.set(setting[0], setting[1])
 	}
 	if strings.HasSuffix(l.conf["spark.serializer"], "KryoSerializer") {
-		l.addToList(keyRegistrator, "com.nvidia.spark.rapids.GpuKryoRegistrator")
+		l.addToList(evidence.KeyRegistrator, evidence.KryoRegistrator)
 	}
 	l.usePluginJar(jar, getenv)
 	if l.inClusterMode() {
 		l.logEvents("")
 		return nil
 	}
-	l.set(keyEventLog, "true")
+	l.set(evidence.KeyEventLog, "true")
 	l.set(keyEventLogDir, fileURL(s.path(eventsDir)))
 	return l.logExplains(s.path(explainLog), scratch)
 }
@@ -81,7 +80,7 @@ func (l *line) usePluginJar(jar string, getenv func(string) string) {
 	}
 	// Spark copies what is in spark.jars for each executor, and this jar is most of a gigabyte.
 	home := keyJars
-	if l.inLocalMode() && !strings.HasPrefix(l.conf["spark.master"], "local-cluster") {
+	if master := l.conf[evidence.KeyMaster]; master == "" || evidence.IsLocal(master) {
 		home = keyDriverPath
 	}
 	for _, list := range lists {

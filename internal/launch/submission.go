@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/checks"
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/lint"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
@@ -83,12 +83,12 @@ func (u setup) prepare(argv []string, command *sparkconf.Command, getenv func(st
 		return nil, nil, err
 	}
 	s.Detached = s.Cluster && (l.is("spark.yarn.submit.waitAppCompletion", "false") || l.is("spark.kubernetes.submission.waitAppCompletion", "false"))
-	if s.Cluster && l.onStandalone() {
+	if s.Cluster && evidence.ManagerOf(l.conf[evidence.KeyMaster]) == evidence.Standalone {
 		// A submission over REST returns at once, whatever spark.standalone.submit.waitAppCompletion says.
 		s.Mark, s.Detached = strconv.FormatUint(rand.Uint64(), 10), true
 		l.set(keyMark, s.Mark)
 	}
-	if dir, isLocal := localPath(cmp.Or(l.conf[keyEventLogDir], defaultEventDir)); isLocal && !s.Cluster && l.is(keyEventLog, "true") && exists(dir) {
+	if dir, isLocal := l.eventLogDir(); isLocal && !s.Cluster && l.is(evidence.KeyEventLog, "true") && exists(dir) {
 		s.Events, _ = filepath.Abs(dir) // It exists, so the working folder does.
 		s.Before = namesIn(dir)
 	}

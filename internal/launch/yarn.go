@@ -6,15 +6,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
 )
 
-const keyResourceManager = "spark.hadoop.yarn.resourcemanager.webapp.address"
+const keyResourceManager = evidence.KeyResourceManager
 
 // addResourceManager finds, for a job on YARN, the web address of the ResourceManager that spark-submit itself talks to.
 func addResourceManager(conf map[string]string, getenv func(string) string) {
 	dir := cmp.Or(getenv("HADOOP_CONF_DIR"), getenv("YARN_CONF_DIR"))
-	if !strings.HasPrefix(conf["spark.master"], "yarn") || conf[keyResourceManager] != "" || dir == "" {
+	if evidence.ManagerOf(conf[evidence.KeyMaster]) != evidence.YARN || conf[keyResourceManager] != "" || dir == "" {
 		return
 	}
 	file, err := os.Open(filepath.Join(dir, "yarn-site.xml"))

@@ -65,7 +65,7 @@ func (in *Input) defaultsOf(job *sparkconf.Document) sparkconf.Layers {
 	}
 	named = slices.DeleteFunc(named, func(d *sparkconf.Document) bool {
 		return d == own || slices.ContainsFunc(in.file.Jobs, func(other *sparkconf.Document) bool {
-			return filepath.Base(d.Origin.Source) != inFolder[0] && isNamed(d, other.Option("--properties-file"))
+			return filepath.Base(d.Origin.Source) != defaultsFile && isNamed(d, other.Option("--properties-file"))
 		})
 	})
 	if defaults := sparkconf.DefaultsPath(in.getenv); defaults != "" && len(named) == 0 && job.Kind == sparkconf.CommandLine && (path == "" || job.Has("--load-spark-defaults")) {
@@ -105,7 +105,7 @@ func (in *Input) site() *evidence.Conf {
 	settings := in.file.Site
 	for _, variable := range []string{"HADOOP_CONF_DIR", "YARN_CONF_DIR"} {
 		if folder := in.getenv(variable); folder != "" && settings == nil {
-			for _, name := range inFolder[2:] {
+			for _, name := range yarnFiles {
 				if file := in.lookFor(filepath.Join(folder, name), sparkconf.ReadFile); file != nil {
 					settings = append(settings, file.Site...)
 				}

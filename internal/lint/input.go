@@ -41,8 +41,13 @@ type Input struct {
 	beside map[string]*sparkconf.File
 }
 
-// inFolder are the files that are read from a folder.
-var inFolder = []string{"spark-defaults.conf", "spark-env.sh", "yarn-site.xml", "resource-types.xml"}
+const defaultsFile = "spark-defaults.conf"
+
+var (
+	yarnFiles = []string{"yarn-site.xml", "resource-types.xml"}
+	// inFolder are the files that are read from a folder.
+	inFolder = append([]string{defaultsFile, "spark-env.sh"}, yarnFiles...)
+)
 
 // maxJobs bounds the commands and SparkApplications of one run.
 const maxJobs = 1000

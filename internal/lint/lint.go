@@ -62,7 +62,7 @@ func (in *Input) assess(layers sparkconf.Layers, cluster *evidence.Cluster) *ver
 	if cluster != nil && !app.Intended.Local() {
 		request := verdict.RequestOf(app.Intended, verdict.Shapes(app)[0], cluster.Manager)
 		if cluster.Types != nil {
-			app.Site = cmp.Or(app.Site, evidence.NewConf(cluster.Origin, map[string]string{"yarn.resource-types": strings.Join(cluster.Types, ",")}))
+			app.Site = cmp.Or(app.Site, evidence.NewConf(cluster.Origin, map[string]string{evidence.KeyResourceTypes: strings.Join(cluster.Types, ",")}))
 			// YARN passes over a type that it does not know, and the checks say so.
 			if !slices.ContainsFunc(cluster.Types, evidence.IsGPUResource) {
 				clear(request.GPUs)

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// DefaultLibrary is looked for where the dynamic loader looks.
-const DefaultLibrary = "libnvidia-ml.so.1"
+// defaultLibrary is looked for where the dynamic loader looks.
+const defaultLibrary = "libnvidia-ml.so.1"
 
 // Options say which library to use, and from where.
 type Options struct {

@@ -40,7 +40,7 @@ type card struct {
 
 // Open loads the library and starts it.
 func Open(options Options) (*Poller, error) {
-	lib, err := load(cmp.Or(options.Library, DefaultLibrary))
+	lib, err := load(cmp.Or(options.Library, defaultLibrary))
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,6 @@ type JVM struct {
 }
 
 var (
-	appID = regexp.MustCompile(evidence.AppIDPattern)
 	// Standalone, YARN and Kubernetes each have a class of their own.
 	executorClass = regexp.MustCompile(`^org\.apache\.spark\.[\w.]*ExecutorBackend$`)
 	driverClasses = []string{
@@ -38,7 +37,10 @@ var (
 	}
 )
 
-const workerClass = "org.apache.spark.deploy.worker.Worker"
+const (
+	workerClass = "org.apache.spark.deploy.worker.Worker"
+	keyLogDir   = "spark.yarn.app.container.log.dir"
+)
 
 // readJVM matches whole arguments of java alone: the shells and launchers above a JVM have the same words.
 func (t *Table) readJVM(pid int) *JVM {
@@ -63,7 +65,7 @@ func (t *Table) readJVM(pid int) *JVM {
 			environment, err := process.Environ()
 			jvm.Renumbered = container != "" || err != nil || slices.ContainsFunc(environment, func(s string) bool { return strings.HasPrefix(s, "CUDA_VISIBLE_DEVICES=") })
 		case slices.Contains(driverClasses, arg):
-			jvm.App = appID.FindString(properties(args[:i], "spark.yarn.app.container.log.dir")["spark.yarn.app.container.log.dir"])
+			jvm.App = evidence.FindAppID(properties(args[:i], keyLogDir)[keyLogDir])
 			jvm.Executor, jvm.gateway, jvm.named = evidence.DriverID, slices.Contains(args[i:], "pyspark-shell"), jvm.App != ""
 		case arg == workerClass:
 			if jvm.Settings = properties(args[:i], "spark.worker.resource"); strings.HasPrefix(args[len(args)-1], "spark://") {

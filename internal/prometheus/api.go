@@ -35,8 +35,8 @@ const (
 	longestRun = 31 * 24 * 60 * minute
 )
 
-// ErrNoSeries is for a server that works, and has nothing on the application.
-var ErrNoSeries = errors.New("it has no series of the agents for this application, and none of dcgm-exporter for its hosts or pods at that time")
+// errNoSeries is for a server that works, and has nothing on the application.
+var errNoSeries = errors.New("it has no series of the agents for this application, and none of dcgm-exporter for its hosts or pods at that time")
 
 // Read returns the application's uses of GPUs. They can come with an error that says why some are missing.
 func (s Server) Read(ctx context.Context, subject sample.Subject) ([]*evidence.Use, error) {
@@ -50,7 +50,7 @@ func (s Server) Read(ctx context.Context, subject sample.Subject) ([]*evidence.U
 		uses, err = r.fillFromDCGM(ctx, uses)
 	}
 	if err == nil && len(uses) == 0 {
-		err = ErrNoSeries
+		err = errNoSeries
 	}
 	sample.Sort(uses)
 	return uses, err

@@ -151,7 +151,7 @@ func (f *Fold) Uses(s Subject) []*evidence.Use {
 // Sort orders uses by executor and device.
 func Sort(uses []*evidence.Use) {
 	slices.SortFunc(uses, func(a, b *evidence.Use) int {
-		return cmp.Or(len(a.Executor)-len(b.Executor), cmp.Compare(a.Executor, b.Executor), cmp.Compare(a.Device.Host, b.Device.Host),
+		return cmp.Or(evidence.CompareIDs(a.Executor, b.Executor), cmp.Compare(a.Device.Host, b.Device.Host),
 			cmp.Compare(a.Device.Label, b.Device.Label), cmp.Compare(a.Origin.Line, b.Origin.Line))
 	})
 }

@@ -4,8 +4,10 @@ package sparkui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +59,7 @@ func (m *moment) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// Application describes one application.
+// Application asks for one application. A reply without an id or an attempt is not the API's.
 func (a API) Application(ctx context.Context, id string) (Application, error) {
 	var app Application
 	err := a.Client.JSON(ctx, a.path(id, ""), &app)
@@ -68,9 +70,9 @@ func (a API) Application(ctx context.Context, id string) (Application, error) {
 }
 
 // Applications lists the newest applications, up to a number.
-func (a API) Applications(ctx context.Context, limit string) ([]Application, error) {
+func (a API) Applications(ctx context.Context, limit int) ([]Application, error) {
 	var apps []Application
-	err := a.Client.JSON(ctx, a.Base+applications+"?limit="+limit, &apps)
+	err := a.Client.JSON(ctx, a.Base+applications+"?limit="+strconv.Itoa(limit), &apps)
 	return apps, err
 }
 
@@ -91,4 +93,14 @@ func (a API) path(id, attempt string) string { return a.Base + applications + su
 
 func subPath(id, attempt string) string {
 	return strings.TrimSuffix("/"+url.PathEscape(id)+"/"+url.PathEscape(attempt), "/")
+}
+
+// ExecutorCores asks a driver how many cores each executor needs, which its master does not say. It is 0 where any
+// number will do.
+func (a API) ExecutorCores(ctx context.Context, id string) (int, error) {
+	var env struct{ SparkProperties [][2]string }
+	err := a.Client.JSON(ctx, a.path(id, "")+"/environment", &env)
+	var cores int
+	_, _ = fmt.Sscan(asMap(env.SparkProperties)["spark.executor.cores"], &cores)
+	return cores, err
 }

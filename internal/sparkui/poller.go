@@ -1,7 +1,6 @@
 package sparkui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/crash"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
-	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/intake"
 )
 
@@ -178,7 +176,7 @@ func (p *Poller) pollExecutors(ctx context.Context) error {
 	}](ctx, p, "/allexecutors")
 	for _, e := range executors {
 		// The driver is listed in every mode, and runs tasks only in local mode.
-		if e.ID == "driver" && !p.app.Env.Local() {
+		if e.ID == evidence.DriverID && !p.app.Env.Local() {
 			continue
 		}
 		// Spark brackets an IPv6 address itself.
@@ -208,85 +206,4 @@ func inOrder[V any](byID map[int]V) []V {
 		values = append(values, byID[id])
 	}
 	return values
-}
-
-// lost counts the queries or jobs that the server dropped before they were seen. It does not say so itself, and a
-// gap in the ids alone does not show it: queries count on through all the applications of one JVM, and a job that is
-// refused uses up an id.
-func (p *Poller) lost(seen, lastID int, retainedKey string) int {
-	if float64(seen) < cmp.Or(p.app.Env.Number(retainedKey), 1000)/2 {
-		return 0
-	}
-	return lastID + 1 - seen
-}
-
-// assemble joins what has been fetched into the evidence.
-func (p *Poller) assemble() {
-	app := p.app
-	app.Queries, app.Jobs, app.Stages, app.UnrecordedExecutors = nil, nil, nil, false
-	queryOfJob := map[int]*query{}
-	for _, q := range inOrder(p.queries) {
-		app.Queries = append(app.Queries, &q.Query)
-		for _, id := range q.jobs {
-			queryOfJob[id] = q
-		}
-	}
-	lostQueries := p.lost(len(p.queries), p.lastQuery, "spark.sql.ui.retainedExecutions")
-	lostStages, guessed := 0, 0
-	taken := map[int]bool{}
-	for _, j := range inOrder(p.jobs) {
-		j.join(queryOfJob[j.ID], p.queries)
-		app.Jobs = append(app.Jobs, &j.Job)
-		ran := 0
-		for _, id := range j.stages {
-			s := p.stages[id]
-			if s == nil || !s.ran() {
-				continue
-			}
-			if ran++; !taken[id] {
-				taken[id] = true
-				j.InSQL = j.InSQL || (lostQueries > 0 || p.queriesErr != nil) && j.Query == nil && s.looksLikeSQL()
-				if app.Stages = append(app.Stages, p.assembleStage(s, j)); s.scopes == nil {
-					guessed++
-				}
-			}
-		}
-		if j.End != 0 && ran < j.completedStages {
-			lostStages++
-		}
-	}
-	p.account(lostQueries, lostStages, guessed)
-}
-
-// account says what the server no longer has, or would not give.
-func (p *Poller) account(lostQueries, lostStages, guessed int) {
-	app := p.app
-	source := evidence.Source{Name: p.pages, Kind: evidence.SparkUI, Status: evidence.Complete}
-	usesSQL := slices.ContainsFunc(app.Jobs, func(j *evidence.Job) bool { return j.InSQL })
-	if app.PlansMissing = p.queriesErr != nil && (usesSQL || !errors.Is(p.queriesErr, fs.ErrNotExist)); app.PlansMissing {
-		source.Incomplete("its queries could not be read: %s", p.intake.Text(p.queriesErr.Error()))
-	}
-	if lostQueries > 0 {
-		source.Incomplete("it has dropped the plans of %s (spark.sql.ui.retainedExecutions); the event log has them", human.Count(lostQueries, "query"))
-	}
-	lostJobs := p.lost(len(p.jobs), p.lastJob, "spark.ui.retainedJobs")
-	if lostJobs > 0 {
-		source.Incomplete("it has dropped %s (spark.ui.retainedJobs); the event log has them", human.Count(lostJobs, "job"))
-	}
-	if lostStages > 0 {
-		source.Incomplete("it has dropped stages of %s (spark.ui.retainedStages); the event log has them", human.Count(lostStages, "job"))
-	}
-	if lostJobs+lostStages > 0 {
-		app.GapUntil = app.LastEvent
-		for _, s := range app.Stages {
-			app.GapUntil = min(app.GapUntil, cmp.Or(s.Start, app.GapUntil))
-		}
-	}
-	if guessed > 0 {
-		source.Incomplete("the operators of %s could not be read, so each takes its query's class", human.Count(guessed, "stage"))
-	}
-	if !p.live && !app.Ended {
-		source.Incomplete("the history server has not seen the application's end")
-	}
-	app.Sources = []evidence.Source{source}
 }

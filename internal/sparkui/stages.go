@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
-	"github.com/gpudoctor/gpudoctor/internal/intake"
-	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
 // stageAttempt is one attempt of a stage, with only its running and failed tasks.
@@ -102,95 +98,4 @@ func (p *Poller) pollStages(ctx context.Context) error {
 		j.settled = j.End != 0
 	}
 	return nil
-}
-
-func (p *Poller) assembleStage(s *stage, j *job) *evidence.Stage {
-	code := evidence.StageCode{Guessed: true}
-	if s.scopes != nil {
-		code = *s.scopes
-	} else if j.Query != nil {
-		code.Scopes = nodeNames(j.Query.Plan, nil)
-	}
-	code.Name = s.attempts[0].Name
-	out := &evidence.Stage{
-		ID: s.id, Job: &j.Job, Code: p.intake.Code(code, s.attempts[0].Details), Final: s.id == j.stages[len(j.stages)-1],
-		Done: s.complete(), TaskTime: s.taskTime(), AtBarrier: s.atBarrier, Origin: p.origin(fmt.Sprintf("/stages/%d", s.id)),
-	}
-	out.Profile = s.attempts[0].ResourceProfileID
-	if intake.HasMetrics(out.Code) {
-		out.Cost = &evidence.GPUCost{}
-	}
-	active := false
-	for _, a := range s.attempts {
-		p.addAttempt(out, &a)
-		active = active || a.Status == "ACTIVE"
-	}
-	if active {
-		out.End = 0
-	}
-	return out
-}
-
-func nodeNames(n *evidence.Node, names []string) []string {
-	if n == nil {
-		return names
-	}
-	for _, child := range n.Children {
-		names = nodeNames(child, names)
-	}
-	return append(names, n.Name)
-}
-
-func (p *Poller) workOf(s *evidence.Stage, executor string) *evidence.ExecutorWork {
-	id := p.intake.Text(executor)
-	i := slices.IndexFunc(s.ByExecutor, func(w evidence.ExecutorWork) bool { return w.ID == id })
-	if i < 0 {
-		i, s.ByExecutor = len(s.ByExecutor), append(s.ByExecutor, evidence.ExecutorWork{ID: id})
-	}
-	return &s.ByExecutor[i]
-}
-
-func (p *Poller) addAttempt(out *evidence.Stage, a *stageAttempt) {
-	start, end := evidence.Millis(a.SubmissionTime), cmp.Or(evidence.Millis(a.CompletionTime), p.app.LastEvent)
-	if start != 0 {
-		out.Start, out.End = min(cmp.Or(out.Start, start), start), max(out.End, end)
-	}
-	ended := a.NumCompleteTasks + a.NumFailedTasks + a.NumKilledTasks
-	out.Started, out.Ended, out.Succeeded = out.Started+ended, out.Ended+ended, out.Succeeded+a.NumCompleteTasks
-	out.Width = max(out.Width, a.NumTasks)
-	if out.Cost != nil {
-		out.Cost.InputBytes += a.InputBytes + a.ShuffleReadBytes
-		for _, metric := range a.AccumulatorUpdates {
-			intake.Metric(out.Cost, metric.Name, metric.Value)
-		}
-	}
-	// The API does not say when each executor was at work, so each is taken to have been for the whole stage.
-	executors := map[string]bool{}
-	for _, id := range slices.Sorted(maps.Keys(a.ExecutorSummary)) {
-		executors[id] = true
-		summary, work := a.ExecutorSummary[id], p.workOf(out, id)
-		ended := summary.SucceededTasks + summary.FailedTasks + summary.KilledTasks
-		work.Started, work.Ended, work.TaskTime = work.Started+ended, work.Ended+ended, work.TaskTime+summary.TaskTime
-	}
-	// The stage's count of active tasks lags behind their list.
-	for _, key := range slices.Sorted(maps.Keys(a.Tasks)) {
-		task := a.Tasks[key]
-		if task.Status == "RUNNING" {
-			executors[task.ExecutorID] = true
-			out.Started++
-			running, work := max(end-evidence.Millis(task.LaunchTime), 0), p.workOf(out, task.ExecutorID)
-			out.RunningTime += running
-			work.Started, work.RunningTime = work.Started+1, work.RunningTime+running
-			continue
-		}
-		exception, _, _ := strings.Cut(task.ErrorMessage, "\n")
-		out.OOM = out.OOM.Add(strconv.Itoa(task.Index), evidence.Fact{Text: safetext.Clean(exception), Origin: out.Origin})
-	}
-	for id := range executors {
-		if executor := p.app.Executors[id]; executor == nil {
-			p.app.UnrecordedExecutors = true
-		} else if len(executor.GPUs) > 0 {
-			out.Spans = append(out.Spans, evidence.Span{Executor: executor, From: cmp.Or(evidence.Millis(a.FirstTaskLaunchedTime), start), To: end})
-		}
-	}
 }

@@ -29,13 +29,3 @@ func WorkerLog(ctx context.Context, client *httpclient.Client, page string, size
 	}
 	return text, nil
 }
-
-// ExecutorCores asks a driver how many cores each executor needs, which its master does not say. It is 0 where any
-// number will do.
-func (a API) ExecutorCores(ctx context.Context, id string) (int, error) {
-	var env struct{ SparkProperties [][2]string }
-	err := a.Client.JSON(ctx, a.path(id, "")+"/environment", &env)
-	var cores int
-	_, _ = fmt.Sscan(asMap(env.SparkProperties)["spark.executor.cores"], &cores)
-	return cores, err
-}

@@ -165,7 +165,7 @@ func (rm *ResourceManager) Cluster(ctx context.Context) (*evidence.Cluster, erro
 	}
 	err := rm.get(ctx, "/nodes", &reply)
 	origin := evidence.Origin{Source: rm.base}
-	cluster := &evidence.Cluster{Manager: "yarn", Origin: origin, Sources: []evidence.Source{{Name: rm.base, Kind: evidence.ClusterManager, Status: evidence.Complete}}}
+	cluster := &evidence.Cluster{Manager: evidence.YARN, Origin: origin, Sources: []evidence.Source{{Name: rm.base, Kind: evidence.ClusterManager, Status: evidence.Complete}}}
 	if err != nil {
 		cluster.Sources[0] = evidence.FailedSource(rm.base+"/ws/v1/cluster/nodes", evidence.ClusterManager, err)
 	}
@@ -186,7 +186,8 @@ func (rm *ResourceManager) Cluster(ctx context.Context) (*evidence.Cluster, erro
 
 var logPage = regexp.MustCompile(`^(https?://[^/]+)/node/containerlogs/(container_\w+)`)
 
-// ContainerLog returns the first bytes of the stderr on a NodeManager's page, and the container's id.
+// ContainerLog returns the first bytes of the stderr on a NodeManager's page, or for a negative size the last, and the
+// container's id.
 func ContainerLog(ctx context.Context, client *httpclient.Client, page string, size int) (text, container string, err error) {
 	m := logPage.FindStringSubmatch(page)
 	if m == nil {

@@ -1,0 +1,189 @@
+package sparkui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/human"
+	"github.com/gpudoctor/gpudoctor/internal/intake"
+	"github.com/gpudoctor/gpudoctor/internal/safetext"
+)
+
+// assemble joins what has been fetched into the evidence.
+func (p *Poller) assemble() {
+	app := p.app
+	app.Queries, app.Jobs, app.Stages, app.UnrecordedExecutors = nil, nil, nil, false
+	queryOfJob := map[int]*query{}
+	for _, q := range inOrder(p.queries) {
+		app.Queries = append(app.Queries, &q.Query)
+		for _, id := range q.jobs {
+			queryOfJob[id] = q
+		}
+	}
+	lostQueries := p.lost(len(p.queries), p.lastQuery, "spark.sql.ui.retainedExecutions")
+	lostStages, guessed := 0, 0
+	taken := map[int]bool{}
+	for _, j := range inOrder(p.jobs) {
+		j.join(queryOfJob[j.ID], p.queries)
+		app.Jobs = append(app.Jobs, &j.Job)
+		ran := 0
+		for _, id := range j.stages {
+			s := p.stages[id]
+			if s == nil || !s.ran() {
+				continue
+			}
+			if ran++; !taken[id] {
+				taken[id] = true
+				j.InSQL = j.InSQL || (lostQueries > 0 || p.queriesErr != nil) && j.Query == nil && s.looksLikeSQL()
+				if app.Stages = append(app.Stages, p.assembleStage(s, j)); s.scopes == nil {
+					guessed++
+				}
+			}
+		}
+		if j.End != 0 && ran < j.completedStages {
+			lostStages++
+		}
+	}
+	p.account(lostQueries, lostStages, guessed)
+}
+
+// lost counts the queries or jobs that the server dropped before they were seen. It does not say so itself, and a
+// gap in the ids alone does not show it: queries count on through all the applications of one JVM, and a job that is
+// refused uses up an id.
+func (p *Poller) lost(seen, lastID int, retainedKey string) int {
+	if float64(seen) < cmp.Or(p.app.Env.Number(retainedKey), 1000)/2 {
+		return 0
+	}
+	return lastID + 1 - seen
+}
+
+// account says what the server no longer has, or would not give.
+func (p *Poller) account(lostQueries, lostStages, guessed int) {
+	app := p.app
+	source := evidence.Source{Name: p.pages, Kind: evidence.SparkUI, Status: evidence.Complete}
+	usesSQL := slices.ContainsFunc(app.Jobs, func(j *evidence.Job) bool { return j.InSQL })
+	if app.PlansMissing = p.queriesErr != nil && (usesSQL || !errors.Is(p.queriesErr, fs.ErrNotExist)); app.PlansMissing {
+		source.Incomplete("its queries could not be read: %s", p.intake.Text(p.queriesErr.Error()))
+	}
+	if lostQueries > 0 {
+		source.Incomplete("it has dropped the plans of %s (spark.sql.ui.retainedExecutions); the event log has them", human.Count(lostQueries, "query"))
+	}
+	lostJobs := p.lost(len(p.jobs), p.lastJob, "spark.ui.retainedJobs")
+	if lostJobs > 0 {
+		source.Incomplete("it has dropped %s (spark.ui.retainedJobs); the event log has them", human.Count(lostJobs, "job"))
+	}
+	if lostStages > 0 {
+		source.Incomplete("it has dropped stages of %s (spark.ui.retainedStages); the event log has them", human.Count(lostStages, "job"))
+	}
+	if lostJobs+lostStages > 0 {
+		app.GapUntil = app.LastEvent
+		for _, s := range app.Stages {
+			app.GapUntil = min(app.GapUntil, cmp.Or(s.Start, app.GapUntil))
+		}
+	}
+	if guessed > 0 {
+		source.Incomplete("the operators of %s could not be read, so each takes its query's class", human.Count(guessed, "stage"))
+	}
+	if !p.live && !app.Ended {
+		source.Incomplete("the history server has not seen the application's end")
+	}
+	app.Sources = []evidence.Source{source}
+}
+
+func (p *Poller) assembleStage(s *stage, j *job) *evidence.Stage {
+	code := evidence.StageCode{Guessed: true}
+	if s.scopes != nil {
+		code = *s.scopes
+	} else if j.Query != nil {
+		code.Scopes = nodeNames(j.Query.Plan, nil)
+	}
+	code.Name = s.attempts[0].Name
+	out := &evidence.Stage{
+		ID: s.id, Job: &j.Job, Code: p.intake.Code(code, s.attempts[0].Details), Final: s.id == j.stages[len(j.stages)-1],
+		Done: s.complete(), TaskTime: s.taskTime(), AtBarrier: s.atBarrier, Origin: p.origin(fmt.Sprintf("/stages/%d", s.id)),
+	}
+	out.Profile = s.attempts[0].ResourceProfileID
+	if intake.HasMetrics(out.Code) {
+		out.Cost = &evidence.GPUCost{}
+	}
+	active := false
+	for _, a := range s.attempts {
+		p.addAttempt(out, &a)
+		active = active || a.Status == "ACTIVE"
+	}
+	if active {
+		out.End = 0
+	}
+	return out
+}
+
+func nodeNames(n *evidence.Node, names []string) []string {
+	if n == nil {
+		return names
+	}
+	for _, child := range n.Children {
+		names = nodeNames(child, names)
+	}
+	return append(names, n.Name)
+}
+
+func (p *Poller) workOf(s *evidence.Stage, executor string) *evidence.ExecutorWork {
+	id := p.intake.Text(executor)
+	i := slices.IndexFunc(s.ByExecutor, func(w evidence.ExecutorWork) bool { return w.ID == id })
+	if i < 0 {
+		i, s.ByExecutor = len(s.ByExecutor), append(s.ByExecutor, evidence.ExecutorWork{ID: id})
+	}
+	return &s.ByExecutor[i]
+}
+
+func (p *Poller) addAttempt(out *evidence.Stage, a *stageAttempt) {
+	start, end := evidence.Millis(a.SubmissionTime), cmp.Or(evidence.Millis(a.CompletionTime), p.app.LastEvent)
+	if start != 0 {
+		out.Start, out.End = min(cmp.Or(out.Start, start), start), max(out.End, end)
+	}
+	ended := a.NumCompleteTasks + a.NumFailedTasks + a.NumKilledTasks
+	out.Started, out.Ended, out.Succeeded = out.Started+ended, out.Ended+ended, out.Succeeded+a.NumCompleteTasks
+	out.Width = max(out.Width, a.NumTasks)
+	if out.Cost != nil {
+		out.Cost.InputBytes += a.InputBytes + a.ShuffleReadBytes
+		for _, metric := range a.AccumulatorUpdates {
+			intake.Metric(out.Cost, metric.Name, metric.Value)
+		}
+	}
+	// The API does not say when each executor was at work, so each is taken to have been for the whole stage.
+	executors := map[string]bool{}
+	for _, id := range slices.Sorted(maps.Keys(a.ExecutorSummary)) {
+		executors[id] = true
+		summary, work := a.ExecutorSummary[id], p.workOf(out, id)
+		ended := summary.SucceededTasks + summary.FailedTasks + summary.KilledTasks
+		work.Started, work.Ended, work.TaskTime = work.Started+ended, work.Ended+ended, work.TaskTime+summary.TaskTime
+	}
+	// The stage's count of active tasks lags behind their list.
+	for _, key := range slices.Sorted(maps.Keys(a.Tasks)) {
+		task := a.Tasks[key]
+		if task.Status == "RUNNING" {
+			executors[task.ExecutorID] = true
+			out.Started++
+			running, work := max(end-evidence.Millis(task.LaunchTime), 0), p.workOf(out, task.ExecutorID)
+			out.RunningTime += running
+			work.Started, work.RunningTime = work.Started+1, work.RunningTime+running
+			continue
+		}
+		exception, _, _ := strings.Cut(task.ErrorMessage, "\n")
+		out.OOM = out.OOM.Add(strconv.Itoa(task.Index), evidence.Fact{Text: safetext.Clean(exception), Origin: out.Origin})
+	}
+	for id := range executors {
+		if executor := p.app.Executors[id]; executor == nil {
+			p.app.UnrecordedExecutors = true
+		} else if len(executor.GPUs) > 0 {
+			out.Spans = append(out.Spans, evidence.Span{Executor: executor, From: cmp.Or(evidence.Millis(a.FirstTaskLaunchedTime), start), To: end})
+		}
+	}
+}
