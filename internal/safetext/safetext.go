@@ -8,32 +8,10 @@ import (
 	"unicode"
 )
 
-// Masked stands in the place of a secret.
-const Masked = "***"
+const maxRunes = 500
 
-const (
-	secretWord = `(?:secret|passw(?:or)?d|passphrase|[._-]pass\b|[._-]sas[._-]|pwd|token|credential|(?:api|access|account|private)[._-]?key|authorization|signature)`
-	quoted     = `'[^']*'?|"[^"]*"?`
-	maxRunes   = 500
-)
-
-var (
-	secretKey = regexp.MustCompile(`(?i)` + secretWord)
-	escapes   = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
-	// Each pattern keeps its groups, and masks the rest of its match.
-	inAddresses = []*regexp.Regexp{
-		regexp.MustCompile(`(://[^/\s:@]*:|jdbc:oracle:\w+:\w+/)[^\s@]+(@)`),
-		regexp.MustCompile(`(?i)([?&](?:sig|[\w-]*` + secretWord + `[\w-]*)=)[^&\s]+`),
-	}
-	inHeaders        = []*regexp.Regexp{regexp.MustCompile(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{16,}`)}
-	inAssignments    = []*regexp.Regexp{regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*=)(?:` + quoted + `|[^\s"]*[^\s":])`)}
-	afterSecretWords = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*["']?\s*(?:=|: |:["']|->)\s*)(?:` + quoted + `|[^\s,;&)]+)`),
-		// SQL options and conf.set("key", "value").
-		regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*["']?(?:\s+|,\s*))(?:` + quoted + `)`),
-		regexp.MustCompile(`(?i)(--[\w-]*` + secretWord + `[\w-]*\s+)\S+`),
-	}
-)
+// A space ends a sequence here: one that was cut off would otherwise take the first letter of the next word.
+var escapes   = regexp.MustCompile(`\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
 
 // StripEscapes removes the colour codes and other escape sequences of a captured terminal.
 func StripEscapes(s string) string {
@@ -54,28 +32,6 @@ func Printable(s string) string {
 		}
 		return r
 	}, StripEscapes(s))
-}
-
-// Mask hides what looks like a secret in s.
-func Mask(s string) string {
-	s = replace(MaskAddresses(s), inHeaders)
-	if secretKey.MatchString(s) {
-		s = replace(s, afterSecretWords)
-	}
-	return s
-}
-
-// MaskAddresses hides only the passwords and signatures in URLs.
-func MaskAddresses(s string) string { return replace(s, inAddresses) }
-
-// MaskMessage is Mask for gpudoctor's own messages, which speak of tokens and passwords, and can quote an argument.
-func MaskMessage(s string) string { return replace(MaskAddresses(s), inAssignments) }
-
-func replace(s string, patterns []*regexp.Regexp) string {
-	for _, pattern := range patterns {
-		s = pattern.ReplaceAllString(s, "${1}"+Masked+"${2}")
-	}
-	return s
 }
 
 // Clean returns a short, printable, masked copy of s that shares no memory with it.

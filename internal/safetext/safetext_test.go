@@ -26,6 +26,8 @@ func TestMasksSecrets(t *testing.T) {
 		`token = "hunter2"`,
 		"Map(password -> hunter2)",
 		"job.py --db-password hunter2",
+		"job.py --use-token --api-key hunter2",
+		"token= password 'hunter2'",
 		"Authorization: Bearer hunter2hunter2hunter2",
 	} {
 		if got := safetext.Clean(text); strings.Contains(got, "hunter2") || !strings.Contains(got, "***") {
