@@ -19,9 +19,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
-// MaxFiles is the most files that one folder or archive may hold.
-const MaxFiles = 100_000
-
 // File is one file, not yet opened.
 type File struct {
 	// Name is its path or address, with forward slashes.
@@ -122,21 +119,25 @@ func Folder(folder fs.FS, name string) ([]File, error) {
 // the rest can still be used.
 func walk(ctx context.Context, root Place, mayGrow bool) ([]File, error) {
 	var files []File
-	var visit func(Place) error
-	visit = func(folder Place) error {
+	seen := 0
+	var visit func(Place, int) error
+	visit = func(folder Place, depth int) error {
+		if depth > maxDepth {
+			return errTooDeep
+		}
 		entries, err := folder.List(ctx)
 		if err != nil && folder.path != root.path {
 			files = append(files, unlisted(folder, err))
 			return nil
 		}
+		if seen += len(entries); seen > MaxFiles {
+			return errTooMany
+		}
 		for _, entry := range entries {
 			if entry.Folder {
-				err = visit(folder.Join(entry.Name))
+				err = visit(folder.Join(entry.Name), depth+1)
 			} else if files = append(files, folder.Join(entry.Name).file(ctx, entry)); !mayGrow {
 				files[len(files)-1].Place = nil
-			}
-			if len(files) > MaxFiles {
-				err = fmt.Errorf("it holds more than %d files; name one application's folder", MaxFiles)
 			}
 			if err != nil {
 				break
@@ -144,7 +145,8 @@ func walk(ctx context.Context, root Place, mayGrow bool) ([]File, error) {
 		}
 		return err
 	}
-	return files, visit(root)
+	err := visit(root, 0)
+	return files, err
 }
 
 func unlisted(folder Place, err error) File {

@@ -101,6 +101,9 @@ func (s s3) list(ctx context.Context, at string) ([]Entry, error) {
 		if object.Err != nil {
 			return nil, s3Error(object.Err)
 		}
+		if len(entries) == maxListed {
+			return nil, errTooManyListed
+		}
 		name, folder := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix), "/")
 		entries = append(entries, Entry{Name: name, Size: object.Size, Modified: object.LastModified, Folder: folder})
 	}

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
@@ -35,17 +37,30 @@ func (o *Opener) Stream(name string, r io.Reader) ([]File, error) {
 	if os.Remove(spool.Name()) != nil {
 		o.cleanups = append(o.cleanups, func() error { return os.Remove(spool.Name()) })
 	}
-	size, err := io.Copy(spool, in)
-	if err != nil {
+	size, err := io.Copy(spool, io.LimitReader(in, maxSpool+1))
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == spool.Name() {
+		return nil, fmt.Errorf("the zip archive cannot be copied to %s (TMPDIR names another folder): %w", os.TempDir(), failure.Err)
+	} else if err != nil {
 		return nil, err
+	} else if size > maxSpool {
+		return nil, errSpoolTooLarge
 	}
 	return archive(name, spool, size)
 }
 
 func archive(name string, r io.ReaderAt, size int64) ([]File, error) {
-	z, err := zip.NewReader(r, size)
-	if err != nil {
+	index := &indexReader{ReaderAt: r}
+	z, err := zip.NewReader(index, size)
+	isTooDeep := func(f *zip.File) bool { return strings.Count(f.Name, "/")+strings.Count(f.Name, `\`) > maxDepth }
+	switch index.ended = true; {
+	case errors.Is(err, errIndexTooLarge):
+		return nil, err
+	case err != nil:
 		return nil, fmt.Errorf("the zip archive is cut off or damaged: %w", err)
+	case len(z.File) > MaxFiles:
+		return nil, errTooMany
+	case slices.ContainsFunc(z.File, isTooDeep):
+		return nil, errTooDeep
 	}
 	return Folder(z, name)
 }

@@ -10,11 +10,12 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Tree is Files for a folder of any size. It lists many subfolders at once, as a store that keeps rolled logs has one
+// Tree is Files for a folder of many applications. It lists many subfolders at once, as a store that keeps rolled logs has one
 // for each application.
 func (o *Opener) Tree(ctx context.Context, root Place) ([]File, error) {
 	const atOnce = 16
@@ -22,17 +23,26 @@ func (o *Opener) Tree(ctx context.Context, root Place) ([]File, error) {
 		return o.Files(ctx, root)
 	}
 	var files []File
-	for level := []Place{root}; len(level) > 0; {
+	var seen atomic.Int64
+	for level, depth := []Place{root}, 0; len(level) > 0; depth++ {
+		if depth > maxDepth {
+			return nil, errTooDeep
+		}
 		listings, errs := make([][]Entry, len(level)), make([]error, len(level))
 		var group errgroup.Group
 		group.SetLimit(atOnce)
 		for i, folder := range level {
 			group.Go(func() error {
-				listings[i], errs[i] = folder.List(ctx)
+				if seen.Load() <= maxListed {
+					listings[i], errs[i] = folder.List(ctx)
+					seen.Add(int64(len(listings[i])))
+				}
 				return nil
 			})
 		}
-		_ = group.Wait()
+		if _ = group.Wait(); seen.Load() > maxListed {
+			return nil, errTooManyListed
+		}
 		var next []Place
 		for i, folder := range level {
 			if errs[i] != nil && folder.path == root.path {

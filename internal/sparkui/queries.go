@@ -3,6 +3,7 @@ package sparkui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 
 // queryPage is how many queries are asked for at once. Unasked, the server gives 20 and does not say that it has more.
 const queryPage = 50
+
+// mostRepeats is how many full pages in a row may have no new query. Stepping back can give one.
+const mostRepeats = 3
 
 type queryData struct {
 	ID                                         int
@@ -55,7 +59,7 @@ func (p *Poller) updateQueries(ctx context.Context) error {
 // pollNewQueries pages on from the last query seen. The offset counts positions, which shift as the server drops old
 // queries, so it first steps back until a page starts at or before that one.
 func (p *Poller) pollNewQueries(ctx context.Context) error {
-	for offset, overlapped := p.lastPosition, false; ; {
+	for offset, overlapped, repeats := p.lastPosition, false, 0; ; {
 		page, err := get[[]queryData](ctx, p, fmt.Sprintf("/sql?offset=%d&length=%d", offset, queryPage))
 		if err != nil {
 			return err
@@ -64,14 +68,18 @@ func (p *Poller) pollNewQueries(ctx context.Context) error {
 			offset = max(offset-queryPage+1, 0)
 			continue
 		}
+		repeats++
 		for i := range page {
 			if p.queries[page[i].ID] == nil {
 				p.takeQuery(&page[i])
+				repeats = 0
 			}
 			p.lastQuery, p.lastPosition = max(p.lastQuery, page[i].ID), offset+i
 		}
 		if len(page) < queryPage {
 			return nil
+		} else if repeats > mostRepeats {
+			return errors.New("it gives the same ones for every page, as when a proxy drops the address's parameters")
 		}
 		offset, overlapped = p.lastPosition, false
 	}

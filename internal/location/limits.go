@@ -1,0 +1,44 @@
+package location
+
+import (
+	"fmt"
+	"io"
+)
+
+// Limits, which docs/inputs.md states.
+const (
+	// MaxFiles is the most files that one application's folder or an archive may hold.
+	MaxFiles = 100_000
+	// maxListed is that for a folder of many applications.
+	maxListed = 2_000_000
+	// maxDepth also ends a server's listing that leads in a circle.
+	maxDepth = 100
+	// maxIndex is enough for MaxFiles with long names. An archive's whole index is held in memory.
+	maxIndex = 32 << 20
+	// maxSpool bounds the copy on disk of an archive that comes from a pipe or a server.
+	maxSpool int64 = 32 << 30
+)
+
+var (
+	errTooMany       = fmt.Errorf("it holds more than %d files and folders; name one application's folder", MaxFiles)
+	errTooManyListed = fmt.Errorf("it holds more than %d files and folders; name a part of it", maxListed)
+	errTooDeep       = fmt.Errorf("its folders lie more than %d deep", maxDepth)
+	errIndexTooLarge = fmt.Errorf("the zip archive's index is larger than the limit of %d MiB; unpack it, and name one application's folder", maxIndex>>20)
+	errSpoolTooLarge = fmt.Errorf("the zip archive is larger than the limit of %d GiB for one that is no local file; save it, and name the file", maxSpool>>30)
+)
+
+// indexReader fails once more than maxIndex has been read, until it is told that the index has ended.
+type indexReader struct {
+	io.ReaderAt
+	read  int
+	ended bool
+}
+
+func (r *indexReader) ReadAt(p []byte, offset int64) (int, error) {
+	if !r.ended {
+		if r.read += len(p); r.read > maxIndex {
+			return 0, errIndexTooLarge
+		}
+	}
+	return r.ReaderAt.ReadAt(p, offset)
+}
