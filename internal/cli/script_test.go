@@ -9,13 +9,22 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.uber.org/goleak"
 
 	"github.com/gpudoctor/gpudoctor/internal/cli"
 	"github.com/gpudoctor/gpudoctor/internal/logtest"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gpudoctor": func() { os.Exit(cli.Main()) }})
+	testscript.Main(withoutLeaks{m}, map[string]func(){"gpudoctor": func() { os.Exit(cli.Main()) }})
+}
+
+// withoutLeaks is goleak.VerifyTestMain for testscript, which ends the process itself.
+type withoutLeaks struct{ *testing.M }
+
+func (m withoutLeaks) Run() (code int) {
+	goleak.VerifyTestMain(m.M, goleak.Cleanup(func(result int) { code = result }))
+	return code
 }
 
 // TestScripts drives the real command. In a script, $LOGS is the recordings, and `exits N COMMAND...` is exec with
