@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -47,14 +46,6 @@ func resources(c *evidence.Conf, holder string) (names []string) {
 	return names
 }
 
-// bytesOf reads a size that is in bytes unless it has a unit.
-func bytesOf(c *evidence.Conf, key string, otherwise int) int {
-	if n, err := strconv.Atoi(c.Get(key)); err == nil {
-		return n
-	}
-	return cmp.Or(c.Megabytes(key)<<20, otherwise)
-}
-
 // leadingNumber reads the number that was meant, as in `"0,25" # a quarter`, or returns 0.
 func leadingNumber(text string) (n float64) {
 	text = strings.ReplaceAll(strings.Trim(text, `"' `), ",", ".")
@@ -66,4 +57,8 @@ func leadingNumber(text string) (n float64) {
 		return math.Floor(10000*n/divisor) / 10000
 	}
 	return n
+}
+
+func bytesOf(c *evidence.Conf, key string, otherwise int) int {
+	return cmp.Or(int(c.Bytes(key)), otherwise)
 }

@@ -57,7 +57,7 @@ func newestExecutors(app *evidence.App) []string {
 
 func inBarrierStages(app *evidence.App) (ids []string) {
 	for _, s := range app.Stages {
-		if s.End != 0 || s.Code == nil || !s.Code.Barrier {
+		if s.End != 0 || !s.IsBarrier() {
 			continue
 		}
 		for _, work := range s.ByExecutor {

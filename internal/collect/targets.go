@@ -63,7 +63,7 @@ func (c *collector) resolve(ctx context.Context, target string) (files []locatio
 	case strings.HasPrefix(target, "spark://"):
 		c.Current = append(c.Current, target)
 		return nil, nil
-	case !location.IsWebHDFS(target) && (strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://")):
+	case isOnWeb(target):
 		return c.resolveAddress(ctx, target)
 	default:
 		place, findErr := c.opener.Find(target)
@@ -117,4 +117,9 @@ func (c *collector) want(id string) error {
 	}
 	c.id = id
 	return nil
+}
+
+// isOnWeb is true of a page or a download, and not of a file in WebHDFS.
+func isOnWeb(target string) bool {
+	return !location.IsWebHDFS(target) && (strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://"))
 }

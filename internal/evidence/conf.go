@@ -118,14 +118,20 @@ func (a *App) Conf() *Conf {
 	return a.Intended
 }
 
-var memorySize = regexp.MustCompile(`^(\d{1,9})\s*([kmgt]?)b?$`)
+var size = regexp.MustCompile(`^(\d{1,15})\s*(b|[kmgt]b?|)$`)
+
+// Bytes returns a size that is in bytes unless it has a unit, or 0.
+func (c *Conf) Bytes(key string) int64 { return c.size(key, "b") }
 
 // Megabytes returns an amount of memory, which is in MiB unless it has a unit, or 0.
-func (c *Conf) Megabytes(key string) int {
-	m := memorySize.FindStringSubmatch(strings.ToLower(c.Get(key)))
+func (c *Conf) Megabytes(key string) int { return int(c.size(key, "m") >> 20) }
+
+func (c *Conf) size(key, defaultUnit string) int64 {
+	m := size.FindStringSubmatch(strings.ToLower(c.Get(key)))
 	if m == nil {
 		return 0
 	}
-	n, _ := strconv.Atoi(m[1])
-	return n * map[string]int{"k": 1, "": 1 << 10, "m": 1 << 10, "g": 1 << 20, "t": 1 << 30}[m[2]] >> 10
+	n, _ := strconv.ParseInt(m[1], 10, 64)
+	shift := 10 * strings.IndexByte("bkmgt", cmp.Or(m[2], defaultUnit)[0])
+	return min(n, 1<<50>>shift) << shift
 }

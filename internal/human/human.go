@@ -66,7 +66,7 @@ func Plural(n int, noun string) string {
 		return noun
 	case strings.HasSuffix(noun, "ry"):
 		return strings.TrimSuffix(noun, "y") + "ies"
-	case strings.HasSuffix(noun, "ch"):
+	case strings.HasSuffix(noun, "ch"), strings.HasSuffix(noun, "s"):
 		return noun + "es"
 	}
 	return noun + "s"

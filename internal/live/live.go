@@ -137,7 +137,7 @@ func Reason(err error) string {
 	}
 	lines := strings.Split(err.Error(), "\n")
 	for i, line := range lines {
-		lines[i] = safetext.MaskAddresses(safetext.Printable(line))
+		lines[i] = safetext.MaskMessage(safetext.Printable(line))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -7,7 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/gpudoctor/gpudoctor/internal/demo"
+
 	"github.com/gpudoctor/gpudoctor/internal/live"
 	lt "github.com/gpudoctor/gpudoctor/internal/logtest"
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -29,7 +32,7 @@ func (crashing) Watch(_ context.Context, _ string, send func(live.Update)) error
 
 func TestMain(m *testing.M) {
 	if os.Getenv(crashVariable) == "" {
-		os.Exit(m.Run())
+		goleak.VerifyTestMain(m)
 	}
 	_, err := Run(context.Background(), os.Stdout, Options{Source: crashing{}, Now: time.Now})
 	fmt.Println("it ended with", err)
