@@ -1,0 +1,126 @@
+// Package quickjson decodes a few fields of a large JSON value, as encoding/json would and about ten times as fast.
+// It exists because that package goes over each byte twice, and most of an event is passed over.
+package quickjson
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+
+	"github.com/go-faster/jx"
+)
+
+// MaxDepth is how many objects deep a value that is decoded may be.
+const MaxDepth = 4000
+
+// ErrTooDeep is for a value that is nested deeper than MaxDepth.
+var ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
+
+// Decoder remembers what it has learnt of types. It is for one goroutine, and its zero value is ready.
+type Decoder struct {
+	in     jx.Decoder
+	fields map[reflect.Type][]field
+	depth  int
+	text   []byte
+}
+
+type field struct {
+	key   string
+	index []int
+}
+
+// Unmarshal is json.Unmarshal, but that it leaves bytes that are not UTF-8 as they are.
+func (d *Decoder) Unmarshal(data []byte, into any) error {
+	d.in.ResetBytes(data)
+	d.depth = 0
+	if err := d.value(reflect.ValueOf(into).Elem()); errors.Is(err, ErrTooDeep) {
+		return ErrTooDeep
+	} else if err != nil {
+		return err
+	}
+	if err := d.in.Skip(); err != io.EOF { //nolint:errorlint // An end within a second value comes wrapped.
+		return errors.New("more follows the value")
+	}
+	return nil
+}
+
+func (d *Decoder) value(v reflect.Value) (err error) {
+	if d.in.Next() != jx.Null {
+		switch v.Kind() { //nolint:exhaustive // The others are rare.
+		case reflect.String:
+			d.text, err = d.in.StrAppend(d.text[:0])
+			v.SetString(string(d.text))
+			return err
+		case reflect.Int, reflect.Int64:
+			n, err := d.in.Int64()
+			v.SetInt(n)
+			return err
+		case reflect.Bool:
+			b, err := d.in.Bool()
+			v.SetBool(b)
+			return err
+		case reflect.Pointer:
+			if v.IsNil() {
+				v.Set(reflect.New(v.Type().Elem()))
+			}
+			return d.value(v.Elem())
+		case reflect.Slice:
+			return d.list(v)
+		case reflect.Struct:
+			return d.object(v)
+		}
+	}
+	raw, err := d.in.Raw()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(raw, v.Addr().Interface())
+}
+
+func (d *Decoder) list(v reflect.Value) error {
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	return d.in.Arr(func(*jx.Decoder) error {
+		n := v.Len()
+		v.Grow(1)
+		v.SetLen(n + 1)
+		return d.value(v.Index(n))
+	})
+}
+
+func (d *Decoder) object(v reflect.Value) error {
+	if d.depth++; d.depth > MaxDepth {
+		return ErrTooDeep
+	}
+	fields := d.fieldsOf(v.Type())
+	err := d.in.ObjBytes(func(_ *jx.Decoder, key []byte) error {
+		for _, f := range fields {
+			if len(key) == len(f.key) && strings.EqualFold(string(key), f.key) {
+				return d.value(v.FieldByIndex(f.index))
+			}
+		}
+		return d.in.Skip()
+	})
+	d.depth--
+	return err
+}
+
+func (d *Decoder) fieldsOf(t reflect.Type) []field {
+	fields, known := d.fields[t]
+	if known {
+		return fields
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		if f.IsExported() && !f.Anonymous {
+			fields = append(fields, field{cmp.Or(f.Tag.Get("json"), f.Name), f.Index})
+		}
+	}
+	if d.fields == nil {
+		d.fields = map[reflect.Type][]field{}
+	}
+	d.fields[t] = fields
+	return fields
+}
