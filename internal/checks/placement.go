@@ -86,7 +86,7 @@ func readyTimes(a *verdict.Assessment, all []*evidence.Executor) map[*evidence.E
 		}
 	}
 	for _, s := range a.App.Stages {
-		for _, span := range s.Spans {
+		for span := range s.AllSpans {
 			if at, ok := ready[span.Executor]; ok {
 				ready[span.Executor] = min(at, span.From)
 			}
@@ -97,7 +97,7 @@ func readyTimes(a *verdict.Assessment, all []*evidence.Executor) map[*evidence.E
 
 func pileOf(app *evidence.App, s *verdict.Stage, shape verdict.Shape, ready map[*evidence.Executor]evidence.Millis) pile {
 	slots, end := evidence.Millis(shape.Slots()), stageEnd(app, s)
-	if len(s.ByExecutor) == 0 || slots == 0 || s.Class == verdict.Setup {
+	if len(s.ByExecutor) == 0 || slots == 0 || s.Class == verdict.Setup || s.Merged != nil {
 		return pile{}
 	}
 	top := slices.MaxFunc(s.ByExecutor, func(x, y evidence.ExecutorWork) int { return cmp.Compare(x.Time(), y.Time()) })
@@ -133,7 +133,7 @@ func otherWork(app *evidence.App, s *evidence.Stage, end evidence.Millis) map[*e
 		if other == s || other.Start >= end || other.End != 0 && other.End <= s.Start {
 			continue
 		}
-		for _, span := range other.Spans {
+		for span := range other.AllSpans {
 			busy[span.Executor] += max(min(span.To, end)-max(span.From, s.Start), 0)
 		}
 	}

@@ -75,7 +75,7 @@ What is measured is the mean number of tasks that an executor ran at once, which
 func mostAtOnce(app *evidence.App, s *verdict.Stage) (busiest evidence.ExecutorWork, most int) {
 	for _, work := range s.ByExecutor {
 		var window evidence.Millis
-		for _, span := range s.Spans {
+		for span := range s.AllSpans {
 			if span.Executor.ID == work.ID {
 				window += span.To - span.From
 			}

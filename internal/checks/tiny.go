@@ -25,7 +25,7 @@ A stream's micro-batches are small on purpose, and are left out.`,
 		stages, sum, worst := measure(a, func(s *verdict.Stage) evidence.Millis {
 			tasks := int64(s.Ended)
 			streams := s.Job == nil || s.Job.Stream != "" || s.Query() != nil && cmp.Or(s.Query().Stream, s.Query().Root.Stream) != ""
-			if streams || tasks < tinyCount || s.Cost.InputBytes == 0 || s.Cost.InputBytes/tasks >= tinyMB<<20 || (s.TaskTime-s.Cost.SemaphoreWait)/evidence.Millis(tasks) >= tinyTime {
+			if streams || tasks < tinyCount*int64(s.Merged.Count()) || s.Cost.InputBytes == 0 || s.Cost.InputBytes/tasks >= tinyMB<<20 || (s.TaskTime-s.Cost.SemaphoreWait)/evidence.Millis(tasks) >= tinyTime {
 				return 0
 			}
 			return s.Time()
@@ -46,8 +46,8 @@ func largerTasks(a *verdict.Assessment, s *verdict.Stage) string {
 	const key, goodMB = "spark.sql.files.maxPartitionBytes", 512
 	c := a.App.Conf()
 	if !slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return strings.Contains(scope, "Scan") }) {
-		partitions := max(int(s.Cost.InputBytes>>20)/128, verdict.ShapeOf(verdict.Shapes(a.App), s.Profile).Slots()*len(s.ByExecutor), 1)
-		if partitions < s.Ended {
+		partitions := max(int(s.Cost.InputBytes>>20)/s.Merged.Count()/128, verdict.ShapeOf(verdict.Shapes(a.App), s.Profile).Slots()*len(s.ByExecutor), 1)
+		if partitions < s.Ended/s.Merged.Count() {
 			return steps("Shuffle into fewer partitions:", conf("spark.sql.shuffle.partitions", strconv.Itoa(partitions)))
 		}
 		return "There are no more tasks than slots: the job is too small for this many executors."

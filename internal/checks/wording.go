@@ -7,9 +7,12 @@ import (
 )
 
 func nameStages(stages []*verdict.Stage) string {
-	ids := make([]int, len(stages))
+	ids, merged := make([]int, len(stages)), 0
 	for i, s := range stages {
-		ids[i] = s.ID
+		ids[i], merged = s.ID, merged+s.Merged.Count()-1
+	}
+	if merged > 0 {
+		return human.IDs("stage", ids) + " and " + human.Count(merged, "later run")
 	}
 	return human.IDs("stage", ids)
 }

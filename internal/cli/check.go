@@ -61,7 +61,7 @@ func (o *checkOptions) run(cmd *cobra.Command, env Environment, targets []string
 	if err != nil {
 		return err
 	}
-	if err := o.prepare(cmd, env, request); err != nil {
+	if err := o.prepare(cmd, env, &request); err != nil {
 		return err
 	}
 	app, err := o.collect(cmd.Context(), env, request)

@@ -47,7 +47,8 @@ func (f *judgeFlags) register(cmd *cobra.Command, predictedUsage string) {
 }
 
 // prepare checks the flags and reads the policy and the baseline, so that a mistake in them shows before any long wait.
-func (f *judgeFlags) prepare(cmd *cobra.Command, env Environment, request collect.Request) (err error) {
+// It tells the request what they need kept apart.
+func (f *judgeFlags) prepare(cmd *cobra.Command, env Environment, request *collect.Request) (err error) {
 	if f.selection, err = f.selectionFlags.parse(cmd); err != nil {
 		return err
 	}
@@ -65,7 +66,8 @@ func (f *judgeFlags) prepare(cmd *cobra.Command, env Environment, request collec
 		return err
 	}
 	f.rules = p.Rules
-	return f.useBaseline(cmd.Context(), p.Baseline, request)
+	request.Wanted = f.rules.Wanted(f.selection, p.Baseline != "")
+	return f.useBaseline(cmd.Context(), p.Baseline, *request)
 }
 
 func (f *judgeFlags) useBaseline(ctx context.Context, name string, request collect.Request) (err error) {

@@ -70,7 +70,7 @@ func (o *runOptions) run(cmd *cobra.Command, env Environment, command []string) 
 	if err != nil {
 		return err
 	}
-	if err := o.prepare(cmd, env, request); err != nil {
+	if err := o.prepare(cmd, env, &request); err != nil {
 		return err
 	}
 	say := func(text string) { fmt.Fprintln(env.Stderr, "gpudoctor: "+text) }

@@ -69,7 +69,7 @@ func (o *watchOptions) run(cmd *cobra.Command, env Environment, targets []string
 	if o.interval < 100*time.Millisecond {
 		return errors.New("--interval takes a time of 100ms or more, such as 2s")
 	}
-	if err := o.prepare(cmd, env, request); err != nil {
+	if err := o.prepare(cmd, env, &request); err != nil {
 		return err
 	}
 	spark := live.Spark{Request: request, Selection: o.selection, Silenced: o.rules.Silenced, Pace: collect.Pace{Interval: o.interval}}

@@ -15,6 +15,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/lines"
+	"github.com/gpudoctor/gpudoctor/internal/quickjson"
 )
 
 // eventLog is one attempt's event log, in one file or many.
@@ -123,7 +124,7 @@ func (c *collector) readEventLog(ctx context.Context) error {
 	if log == nil {
 		return err
 	}
-	return c.readLog(ctx, log, eventlog.NewReader(c.app, log.name))
+	return c.readLog(ctx, log, eventlog.NewReader(c.app, log.name, c.Wanted))
 }
 
 func (c *collector) readLog(ctx context.Context, log *eventLog, reader *eventlog.Reader) (err error) {
@@ -132,7 +133,7 @@ func (c *collector) readLog(ctx context.Context, log *eventLog, reader *eventlog
 	}
 	read := func(in *input) error {
 		err := in.read(c.Progress, func(text io.Reader) error { return reader.Read(ctx, in.Name, text) })
-		fatal := len(log.steps) == 1 && !c.app.HasEvents || ctx.Err() != nil || errors.Is(err, eventlog.ErrSeveralApplications) || errors.Is(err, lines.ErrTooLong)
+		fatal := len(log.steps) == 1 && !c.app.HasEvents || ctx.Err() != nil || errors.Is(err, eventlog.ErrSeveralApplications) || errors.Is(err, lines.ErrTooLong) || errors.Is(err, quickjson.ErrTooDeep)
 		if err != nil && fatal {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		} else if err != nil {

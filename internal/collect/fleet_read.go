@@ -54,7 +54,7 @@ func (f *Fleet) Read(ctx context.Context, item Item, leave func(start *evidence.
 
 func (f *Fleet) read(ctx context.Context, item Item, leave func(*evidence.App) bool) Reading {
 	r := Reading{Name: item.Name, Archive: item.archive}
-	request := Request{Files: item.files, Progress: f.c.Progress}
+	request := Request{Files: item.files, Progress: f.c.Progress, Wanted: f.c.Wanted}
 	if item.api != nil {
 		request = f.c.Request
 		request.Targets, request.History, request.Attempt = []string{item.api.Base + "/history/" + item.id}, []string{item.server}, item.attempt
@@ -130,7 +130,7 @@ func startOf(ctx context.Context, file location.File) (*evidence.App, error) {
 				return errNoEvents
 			}
 			if err != nil || workBegins.Match(line[:min(len(line), 100)]) {
-				return eventlog.NewReader(app, file.Name).Read(ctx, file.Name, bytes.NewReader(start))
+				return eventlog.NewReader(app, file.Name, evidence.Wanted{}).Read(ctx, file.Name, bytes.NewReader(start))
 			}
 		}
 	})

@@ -96,11 +96,12 @@ func (c *collector) merge(now *evidence.App) {
 	for id, profile := range now.Profiles {
 		app.Profiles[id] = cmp.Or(app.Profiles[id], profile)
 	}
+	leaveOutMerged(now, app)
 	queries := overlay(&app.Queries, now.Queries, func(q *evidence.Query) (int, bool) { return q.ID, q.End != 0 }, func(old, q *evidence.Query) {
 		old.Plan, old.End, old.Failed, old.Origin = q.Plan, q.End, q.Failed, q.Origin
 	})
 	for _, q := range app.Queries {
-		q.Root = queries[q.Root.ID]
+		q.Root = cmp.Or(queries[q.Root.ID], q)
 	}
 	jobs := overlay(&app.Jobs, now.Jobs, func(j *evidence.Job) (int, bool) { return j.ID, j.End != 0 }, func(old, j *evidence.Job) {
 		old.End, old.Pending = j.End, nil
@@ -123,6 +124,17 @@ func (c *collector) merge(now *evidence.App) {
 	// What the server has dropped, the log has, and the other way round.
 	now.Sources[0].Status, now.Sources[0].Notes = evidence.Complete, nil
 	app.Sources = append(app.Sources, now.Sources...)
+}
+
+// leaveOutMerged drops from the REST data what the log no longer lists because it has added it to other runs.
+func leaveOutMerged(now, app *evidence.App) {
+	if app.MergedUntil == 0 {
+		return
+	}
+	isOld := func(end evidence.Millis) bool { return end != 0 && end <= app.MergedUntil }
+	now.Queries = slices.DeleteFunc(slices.Clone(now.Queries), func(q *evidence.Query) bool { return isOld(q.End) })
+	now.Jobs = slices.DeleteFunc(slices.Clone(now.Jobs), func(j *evidence.Job) bool { return isOld(j.End) })
+	now.Stages = slices.DeleteFunc(slices.Clone(now.Stages), func(s *evidence.Stage) bool { return isOld(s.End) })
 }
 
 // overlay appends the newer items that the list lacks, updates those that have not ended in it, and returns it by id.

@@ -76,7 +76,7 @@ func (s *surveyor) readOnce(ctx context.Context, own *collector) error {
 
 // followLog reads a log as it grows, and hands over a copy each time that it has caught up with something new.
 func (w *watcher) followLog(ctx context.Context, c *collector, log *eventLog) error {
-	reader, state := eventlog.NewReader(c.app, log.name), reading{name: log.name, tried: true}
+	reader, state := eventlog.NewReader(c.app, log.name, c.Wanted), reading{name: log.name, tried: true}
 	reader.InStep = true
 	var read int64
 	c.Follow = &Follow{Interval: w.Interval, caughtUp: func(trouble error) {

@@ -1,7 +1,5 @@
 package eventlog
 
-import "encoding/json"
-
 // handlers has every known kind of event; nil is for those that hold nothing of use.
 var handlers = map[string]func(*Reader, []byte) error{
 	"LogStart":                        decoded((*Reader).logStart),
@@ -33,7 +31,7 @@ var handlers = map[string]func(*Reader, []byte) error{
 func decoded[E any](handle func(*Reader, *E)) func(*Reader, []byte) error {
 	return func(r *Reader, line []byte) error {
 		var event E
-		if err := json.Unmarshal(line, &event); err != nil {
+		if err := r.json.Unmarshal(line, &event); err != nil {
 			return err
 		}
 		handle(r, &event)

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -66,14 +67,16 @@ func (r *Reader) queryUpdate(e *queryEvent) {
 		return
 	}
 	q := r.query(e.ID)
-	q.Plan, q.Origin = r.intake.Plan(r.node(e.Plan), q.Stream), r.at
+	q.Plan, q.Origin = r.intake.Plan(r.node(e.Plan), cmp.Or(q.Stream, q.Root.Stream)), r.at
 }
 
 func (r *Reader) queryEnd(e *queryEvent) {
 	at := r.saw(e.Time)
 	if q := r.queries[e.ID]; q != nil {
 		q.End, q.Failed = at, q.Failed || e.Error != ""
+		r.merger.QueryEnded(q)
 	}
+	r.mergeOldWork()
 }
 
 type streamEvent struct{ ID, Name string }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/intake"
 	"github.com/gpudoctor/gpudoctor/internal/lines"
+	"github.com/gpudoctor/gpudoctor/internal/merge"
+	"github.com/gpudoctor/gpudoctor/internal/quickjson"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
@@ -32,6 +35,10 @@ type Reader struct {
 	stages  map[int]*evidence.Stage
 	tasks   taskState
 	intake  *intake.Intake
+	merger  *merge.Merger
+
+	json               *quickjson.Decoder
+	startForm, endForm taskForm
 
 	started   bool
 	inGap     bool
@@ -42,7 +49,7 @@ type Reader struct {
 }
 
 // NewReader returns a reader that writes to app, for the log of the given name.
-func NewReader(app *evidence.App, name string) *Reader {
+func NewReader(app *evidence.App, name string, wanted evidence.Wanted) *Reader {
 	return &Reader{
 		app:     app,
 		source:  evidence.Source{Name: name, Kind: evidence.EventLog, Status: evidence.Complete},
@@ -51,6 +58,8 @@ func NewReader(app *evidence.App, name string) *Reader {
 		stages:  map[int]*evidence.Stage{},
 		tasks:   newTaskState(),
 		intake:  intake.New(app),
+		merger:  merge.New(app, wanted),
+		json:    &quickjson.Decoder{},
 	}
 }
 
@@ -70,6 +79,8 @@ func (r *Reader) Read(ctx context.Context, name string, in io.Reader) error {
 		case err == nil:
 		case errors.Is(err, ErrSeveralApplications):
 			return err
+		case errors.Is(err, quickjson.ErrTooDeep):
+			return fmt.Errorf("the plan in line %d: %w", line.Number, err)
 		case line.Unterminated:
 			r.cutInLine = true
 		default:
@@ -157,6 +168,21 @@ func eventKind(line []byte) string {
 	}
 	name := gjson.Get(view(line), "Event").Str
 	return strings.TrimPrefix(name[strings.LastIndexAny(name, ".$")+1:], "SparkListener")
+}
+
+// mergeOldWork forgets what the merger retires, so that a stage which Spark runs again counts as a new one.
+func (r *Reader) mergeOldWork() {
+	retired := r.merger.Merge()
+	for _, q := range retired.Queries {
+		if r.queries[q.ID] == q {
+			delete(r.queries, q.ID)
+		}
+	}
+	for _, stage := range retired.Stages {
+		if r.tasks.forget(stage); r.stages[stage.ID] == stage {
+			delete(r.stages, stage.ID)
+		}
+	}
 }
 
 // saw moves the application's clock to an event's time, and returns it.

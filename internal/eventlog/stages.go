@@ -2,7 +2,6 @@ package eventlog
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,8 +75,8 @@ func (r *Reader) newJob(p jobProperties) *evidence.Job {
 	// Before Spark 3.3 only the jobs of a query show its settings.
 	if q := job.Query; q != nil {
 		p.applyTo(q)
-		if job.Stream != "" {
-			q.Stream = job.Stream
+		if job.Stream != "" && q.Stream != job.Stream {
+			q.Stream, q.Plan, q.FirstPlan = job.Stream, r.intake.Plan(q.Plan, job.Stream), r.intake.Plan(q.FirstPlan, job.Stream)
 		}
 	}
 	r.app.Jobs = append(r.app.Jobs, job)
@@ -101,6 +100,8 @@ func (r *Reader) jobEnd(e *jobEvent) {
 	}
 	job.Pending = nil
 	delete(r.jobs, e.ID)
+	r.merger.JobEnded()
+	r.mergeOldWork()
 }
 
 // stage returns the stage with the id, which the log has just shown to have been submitted.
@@ -120,34 +121,61 @@ func (r *Reader) stage(id int, at evidence.Millis) *evidence.Stage {
 	return stage
 }
 
+// stageState is the little of a stage's event that is new. metrics is a JSON list, valid as long as the line is.
+type stageState struct {
+	id         int
+	start, end evidence.Millis
+	failed     bool
+	metrics    string
+}
+
+func stateOf(line []byte) (state stageState, ok bool) {
+	gjson.Get(view(line), "Stage Info").ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "Stage ID":
+			state.id, ok = int(value.Int()), value.Type == gjson.Number
+		case "Submission Time":
+			state.start = evidence.Millis(value.Int())
+		case "Completion Time":
+			state.end = evidence.Millis(value.Int())
+		case "Failure Reason":
+			state.failed = value.Type != gjson.Null
+		case "Accumulables":
+			state.metrics = value.Raw
+		}
+		return true
+	})
+	return state, ok
+}
+
 // stageEvent returns the stage that an event is about. It decodes the stage's long description only where the start
 // of its job, which has the same, is missing.
-func (r *Reader) stageEvent(line []byte) (*evidence.Stage, error) {
-	id := gjson.GetBytes(line, "Stage Info.Stage ID")
-	if id.Type != gjson.Number {
-		return nil, errNotAnEvent
+func (r *Reader) stageEvent(line []byte) (*evidence.Stage, stageState, error) {
+	state, ok := stateOf(line)
+	if !ok {
+		return nil, state, errNotAnEvent
 	}
-	stage := r.stage(int(id.Int()), r.saw(evidence.Millis(gjson.GetBytes(line, "Stage Info.Submission Time").Int())))
+	stage := r.stage(state.id, r.saw(state.start))
 	if stage.Job != nil {
-		return stage, nil
+		return stage, state, nil
 	}
 	var e struct {
 		Info       stageInfo `json:"Stage Info"`
 		Properties *jobProperties
 	}
-	if err := json.Unmarshal(line, &e); err != nil {
-		return nil, err
+	if err := r.json.Unmarshal(line, &e); err != nil {
+		return nil, state, err
 	}
 	stage.Code, stage.Profile, stage.Width = r.code(&e.Info), e.Info.Profile, e.Info.Width
 	if e.Properties != nil {
 		stage.Job = r.newJob(*e.Properties)
 		stage.Job.ID, stage.Job.Start, stage.Final = -1, stage.Start, true
 	}
-	return stage, nil
+	return stage, state, nil
 }
 
 func (r *Reader) stageSubmitted(line []byte) error {
-	stage, err := r.stageEvent(line)
+	stage, _, err := r.stageEvent(line)
 	if err == nil {
 		stage.End = 0
 	}
@@ -155,24 +183,24 @@ func (r *Reader) stageSubmitted(line []byte) error {
 }
 
 func (r *Reader) stageCompleted(line []byte) error {
-	stage, err := r.stageEvent(line)
+	stage, state, err := r.stageEvent(line)
 	if err != nil {
 		return err
 	}
-	stage.End = r.saw(evidence.Millis(gjson.GetBytes(line, "Stage Info.Completion Time").Int()))
-	stage.Done = !gjson.GetBytes(line, "Stage Info.Failure Reason").Exists()
+	stage.End, stage.Done = r.saw(state.end), !state.failed
 	r.tasks.forget(stage)
-	r.readCost(stage, line)
+	readCost(stage, state.metrics)
+	r.merger.StageEnded(stage)
 	return nil
 }
 
 // readCost takes the plugin's task metrics from an attempt's totals, which spares reading them from every task.
-func (r *Reader) readCost(stage *evidence.Stage, line []byte) {
+func readCost(stage *evidence.Stage, metrics string) {
 	if !intake.HasMetrics(stage.Code) {
 		return
 	}
 	stage.Cost = cmp.Or(stage.Cost, &evidence.GPUCost{})
-	gjson.Get(view(line), "Stage Info.Accumulables").ForEach(func(_, metric gjson.Result) bool {
+	gjson.Parse(metrics).ForEach(func(_, metric gjson.Result) bool {
 		if name := metric.Get("Name").Str; strings.HasPrefix(name, "gpu") || strings.HasSuffix(name, "ytesRead") {
 			intake.Metric(stage.Cost, name, metric.Get("Value").String())
 		}

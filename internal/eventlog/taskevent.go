@@ -1,9 +1,6 @@
 package eventlog
 
 import (
-	"bytes"
-	"encoding/json"
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -26,108 +23,161 @@ type taskEvent struct {
 	} `json:"Task Info"`
 }
 
-// parse decodes a task's start or end. The strings in e are valid only as long as the line is.
-func (e *taskEvent) parse(line []byte, end bool) error {
-	if e.parseHead(line, end) {
+// parseTask decodes a task's start or end. The strings in e are valid only as long as the line is.
+func (r *Reader) parseTask(e *taskEvent, line []byte, form *taskForm) error {
+	if form.read(e, view(line)) {
 		return nil
 	}
 	// A second value keeps e off the heap on the fast path.
 	whole := taskEvent{Stage: -1}
-	if err := json.Unmarshal(line, &whole); err != nil {
+	if err := r.json.Unmarshal(line, &whole); err != nil {
 		return err
 	}
 	if whole.Stage < 0 || whole.Info.Launch == 0 {
 		return errNotAnEvent
 	}
-	*e = whole
+	if *e = whole; e.Outcome.Reason == "" || e.Outcome.Reason == "Success" {
+		form.learn(view(line))
+	}
 	return nil
 }
 
-// parseHead is the fast path. Task events are nine tenths of a log, and nearly all of that is lists of metrics, which
-// Spark writes after the few fields that matter. So this reads up to the first list, and only JSON as plain as Spark's:
-// no white space and no escapes. It reports whether it found every field, in a task that did not fail.
-func (e *taskEvent) parseHead(line []byte, end bool) bool {
-	head, _, found := bytes.Cut(line, []byte("["))
-	if !found || bytes.IndexByte(head, '\\') >= 0 {
-		return false
-	}
-	rest := strings.TrimPrefix(view(head), "{")
+// A taskForm is the fast path. Task events are nine tenths of a log, and nearly all of that is lists of metrics, which
+// Spark writes after the few fields that matter, and always in the same way. So one event is decoded in full, and
+// what stands between the values at its start is kept. Of an event that has the same, only those values are read.
+type taskForm []blank
+
+// A blank is a plain value, after the text that leads up to it.
+type blank struct {
+	before string
+	quoted bool
+	field  taskField
+}
+
+type taskField uint8
+
+const (
+	unused taskField = iota
+	stageID
+	taskID
+	taskIndex
+	executorID
+	launchTime
+	finishTime
+	// Only the end of a task has a reason.
+	endReason
+)
+
+var taskFields = map[[2]string]taskField{
+	{"", "Stage ID"}: stageID, {"Task Info", "Task ID"}: taskID, {"Task Info", "Index"}: taskIndex,
+	{"Task Info", "Executor ID"}: executorID, {"Task Info", "Launch Time"}: launchTime, {"Task Info", "Finish Time"}: finishTime,
+	{"Task End Reason", "Reason"}: endReason,
+}
+
+// learn takes the form of a valid event, if its start is as plain as Spark's: no white space, escape or list, and
+// objects only one deep.
+func (f *taskForm) learn(line string) {
+	var form taskForm
 	var object string
-	fields := 0
-	for rest != "" && rest[0] == '"' {
-		key, after := cutValue(rest)
-		if after == ":" {
-			// This is the key of the list.
-			return fields == 6 && e.Info.Launch > 0 && (!end || e.Outcome.Reason == "Success")
+	missing := uint(1<<endReason - 1<<stageID)
+	if strings.Contains(line, "Task End Reason") {
+		missing |= 1 << endReason
+	}
+	for from, at := 0, 1; missing != 0; at++ {
+		key, n := plainValue(line[at:], true)
+		if at += n + 1; n == 0 || line[at-1] != ':' {
+			return
 		}
-		if len(after) < 2 || after[0] != ':' {
-			return false
-		}
-		if after[1] == '{' {
-			if object != "" {
-				return false
-			}
-			object, rest = key, after[2:]
+		if line[at] == '{' && object == "" {
+			object = key
 			continue
 		}
-		var value string
-		value, rest = cutValue(after[1:])
-		fields += e.set(object, key, value)
-		if rest != "" && rest[0] == '}' {
-			object, rest = "", rest[1:]
+		b := blank{strings.Clone(line[from:at]), line[at] == '"', taskFields[[2]string{object, key}]}
+		if _, n = plainValue(line[at:], b.quoted); n == 0 || b.field == executorID && !b.quoted {
+			return
 		}
-		rest = strings.TrimPrefix(rest, ",")
+		form, missing, from = append(form, b), missing&^(1<<b.field), at+n
+		if at = from; line[at] == '}' && object != "" {
+			object, at = "", at+1
+		}
+		if missing != 0 && line[at] != ',' {
+			return
+		}
 	}
-	return false
+	*f = form
 }
 
-// cutValue splits a string, without its quotes, or a number from what follows it.
-func cutValue(text string) (value, rest string) {
-	if text[0] == '"' {
-		end := 1 + strings.IndexByte(text[1:], '"')
-		if end == 0 {
-			return "", ""
+// read reports whether the line has the form, and is of a task that did not fail.
+func (f taskForm) read(e *taskEvent, line string) bool {
+	for _, b := range f {
+		rest, same := strings.CutPrefix(line, b.before)
+		value, n := plainValue(rest, b.quoted)
+		if !same || n == 0 || !e.set(b.field, value) {
+			return false
 		}
-		return text[1:end], text[end+1:]
+		line = rest[n:]
 	}
-	end := 0
-	for end < len(text) && text[end] != ',' && text[end] != '}' && text[end] != ' ' {
-		end++
-	}
-	return text[:end], text[end:]
+	return f != nil && e.Info.Launch > 0
 }
 
-// set returns 1 for a field that every task event has, if its value is good.
-func (e *taskEvent) set(object, key, value string) int {
-	var err error
-	switch info := object == "Task Info"; {
-	case object == "" && key == "Stage ID":
-		e.Stage, err = strconv.Atoi(value)
-	case info && key == "Task ID":
-		e.Info.ID, err = strconv.Atoi(value)
-	case info && key == "Index":
-		e.Info.Index, err = strconv.Atoi(value)
-	case info && key == "Executor ID":
+// plainValue returns the string with no escapes, or the number or word, that text starts with, and the length that it
+// takes. That is zero if there is none.
+func plainValue(text string, quoted bool) (value string, length int) {
+	if quoted {
+		if text == "" || text[0] != '"' {
+			return "", 0
+		}
+		for i := 1; i < len(text) && text[i] != '\\'; i++ {
+			if text[i] == '"' {
+				return text[1:i], i + 1
+			}
+		}
+		return "", 0
+	}
+	for i := range len(text) {
+		if c := text[i]; c-'0' > 9 && c-'a' > 'z'-'a' && c != '-' {
+			if c != ',' && c != '}' {
+				break
+			}
+			return text[:i], i
+		}
+	}
+	return "", 0
+}
+
+func (e *taskEvent) set(field taskField, value string) (ok bool) {
+	switch field {
+	case unused:
+		return true
+	case executorID:
 		e.Info.Executor = value
-	case info && key == "Launch Time":
-		e.Info.Launch, err = parseMillis(value)
-	case info && key == "Finish Time":
-		e.Info.Finish, err = parseMillis(value)
-	case object == "Task End Reason" && key == "Reason":
+		return true
+	case endReason:
 		e.Outcome.Reason = value
-		return 0
-	default:
-		return 0
+		return value == "Success"
+	case stageID:
+		e.Stage, ok = natural[int](value)
+	case taskID:
+		e.Info.ID, ok = natural[int](value)
+	case taskIndex:
+		e.Info.Index, ok = natural[int](value)
+	case launchTime:
+		e.Info.Launch, ok = natural[evidence.Millis](value)
+	case finishTime:
+		e.Info.Finish, ok = natural[evidence.Millis](value)
 	}
-	if err != nil {
-		return 0
-	}
-	return 1
+	return ok
 }
 
-func parseMillis(text string) (evidence.Millis, error) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	return evidence.Millis(n), err
+// natural is a third of the cost of strconv.ParseInt.
+func natural[N ~int | ~int64](digits string) (n N, ok bool) {
+	for i := range len(digits) {
+		if digits[i]-'0' > 9 {
+			return 0, false
+		}
+		n = 10*n + N(digits[i]-'0')
+	}
+	return n, len(digits) < 19
 }
 
 // view reads bytes as a string without copying them, so it is valid only as long as they are.

@@ -35,6 +35,10 @@ func (o Origin) Short() string {
 		host, _, _ := strings.Cut(address, "/")
 		return host
 	}
+	// A shell names a pipe by a number alone, as for <(kubectl logs POD).
+	if strings.HasPrefix(o.Source, "/dev/fd/") || strings.HasPrefix(o.Source, "/proc/self/fd/") {
+		return o.String()
+	}
 	return Origin{path.Base(o.Source), o.Line}.String()
 }
 
@@ -67,6 +71,8 @@ type App struct {
 	LastEvent Millis
 	// GapUntil is the time before which events are known to be missing, as after compaction.
 	GapUntil Millis
+	// MergedUntil is the end of the latest run that was merged into another, or zero.
+	MergedUntil Millis
 
 	// Env is the configuration that Spark started with, and Intended the one in the user's properties file.
 	// Either is nil when it was not read.

@@ -53,11 +53,13 @@ type cloner struct {
 func (c cloner) executor(e *Executor) *Executor { return c.executors.of(e, func(*Executor) {}) }
 
 func (c cloner) query(q *Query) *Query {
-	return c.queries.of(q, func(q *Query) { q.Root = c.query(q.Root) })
+	return c.queries.of(q, func(q *Query) { q.Root, q.Merged = c.query(q.Root), c.merged(q.Merged) })
 }
 
 func (c cloner) job(j *Job) *Job {
-	return c.jobs.of(j, func(j *Job) { j.Query, j.Pending = c.query(j.Query), each(j.Pending, c.stage) })
+	return c.jobs.of(j, func(j *Job) {
+		j.Query, j.Pending, j.Merged = c.query(j.Query), each(j.Pending, c.stage), c.merged(j.Merged)
+	})
 }
 
 func (c cloner) stage(s *Stage) *Stage {
@@ -66,7 +68,7 @@ func (c cloner) stage(s *Stage) *Stage {
 		for i := range s.Spans {
 			s.Spans[i].Executor = c.executor(s.Spans[i].Executor)
 		}
-		if s.Cost != nil {
+		if s.Merged = c.merged(s.Merged); s.Cost != nil {
 			s.Cost = new(*s.Cost)
 		}
 		if s.OOM != nil {
@@ -74,4 +76,15 @@ func (c cloner) stage(s *Stage) *Stage {
 			s.OOM.Unrecovered = maps.Clone(s.OOM.Unrecovered)
 		}
 	})
+}
+
+func (c cloner) merged(m *Merged) *Merged {
+	if m == nil {
+		return nil
+	}
+	clone := &Merged{m.Runs, make(map[*Executor]*Periods, len(m.Spans))}
+	for executor, periods := range m.Spans {
+		clone.Spans[c.executor(executor)] = new(*periods)
+	}
+	return clone
 }

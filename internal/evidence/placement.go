@@ -38,3 +38,11 @@ type GPUCost struct {
 	// InputBytes is what the tasks read, from files and from shuffles.
 	InputBytes int64
 }
+
+// Add adds the cost of another run.
+func (c *GPUCost) Add(o *GPUCost) {
+	*c = GPUCost{
+		c.SemaphoreWait + o.SemaphoreWait, c.Held + o.Held, c.Spill + o.Spill, c.Retry + o.Retry, c.Retries + o.Retries,
+		max(c.Permits, o.Permits), c.InputBytes + o.InputBytes,
+	}
+}

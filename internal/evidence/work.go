@@ -34,6 +34,8 @@ type Query struct {
 	// PluginSetLate says that the session's spark.plugins names the plugin, whatever Spark started with.
 	PluginSetLate bool
 	Origin        Origin
+	// Merged is only ever on a Root, and its runs include the nested executions.
+	Merged *Merged
 }
 
 // Node is one node of a physical plan. Its text is not kept, as it is large and holds the user's literals.
@@ -42,6 +44,8 @@ type Node struct {
 	Children []*Node
 	// Words stands in for the text of a node that may need joining to the plugin's explain output.
 	Words Words
+	// Gist tells such a node's text from another's, numbers and ids aside.
+	Gist uint32
 	// Bridged names the functions that a Gpu node evaluates on the CPU.
 	Bridged []string
 	// Python names the Python functions that the node calls.
@@ -62,6 +66,8 @@ type Job struct {
 	Start, End Millis
 	// Pending are the job's stages that the log does not show as submitted, while the job runs.
 	Pending []*Stage
+	// Merged is only ever on a job that has no Query.
+	Merged *Merged
 }
 
 // Stage is one stage, with all its attempts and their tasks folded in.
@@ -88,13 +94,14 @@ type Stage struct {
 	Longest Millis
 	// Cost is nil unless the plugin's metrics were read for it.
 	Cost *GPUCost
-	// Spans are the times at which it had tasks on executors that hold GPUs.
+	// Spans are the times at which it had tasks on executors that hold GPUs. AllSpans has those of merged runs too.
 	Spans []Span
 	// AtBarrier says, for the executors of a running barrier stage, whether a task of theirs waits for the others.
 	AtBarrier map[string]bool
 	// OOM is nil unless a task ran out of GPU memory.
 	OOM    *OOM
 	Origin Origin
+	Merged *Merged
 }
 
 // Time is the stage's task time, running tasks included.
@@ -124,6 +131,11 @@ type StageCode struct {
 	Python    bool
 	// Cached says that one of its RDDs is persisted.
 	Cached bool
+}
+
+// IsLibrary reports whether it is a barrier stage, or was started by a library that may train on a GPU.
+func (c *StageCode) IsLibrary() bool {
+	return c != nil && (c.Barrier || c.Caller != "" && c.Caller != MLlib)
 }
 
 // Library names a machine-learning library.

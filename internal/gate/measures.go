@@ -29,13 +29,13 @@ func count(operators []*operator) (counts plan.Counts, allowed int) {
 }
 
 func (j *judge) coverage(queries []*query) reading {
-	var all []*operator
-	counts := map[*query]plan.Counts{}
+	var total plan.Counts
+	counts, allowed := map[*query]plan.Counts{}, 0
 	for _, q := range queries {
-		all = append(all, q.operators()...)
-		counts[q], _ = count(q.operators())
+		once, left := count(q.operators())
+		counts[q] = once.Times(q.Runs())
+		total, allowed = total.Plus(counts[q]), allowed+left*q.Runs()
 	}
-	total, allowed := count(all)
 	r := reading{gpu: float64(total.GPU), cpu: float64(total.CPU), unknown: float64(total.Unknown)}
 	r.capped = j.Unfinished == "" && !j.any(func(app *application) bool { return app.missing != "" && !pluginIsOut(app) })
 	r.text = tense(j.Predicted, "plan", "predicted") + " coverage is {share}: " + j.describeCounts(total)

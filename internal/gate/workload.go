@@ -49,8 +49,8 @@ func (j *judge) group() []*group {
 			} else {
 				byKey[key].Repeats++
 			}
-			if q.Kind == verdict.QueryEntry && !q.Running && !q.Failed {
-				byKey[key].Wall += q.End - q.Start
+			if byKey[key].Repeats += q.Runs() - 1; q.Kind == verdict.QueryEntry && !q.Running && !q.Failed {
+				byKey[key].Wall += q.Wall()
 				byKey[key].TaskTime += verdict.TimeOf(q.Stages)
 			}
 		}

@@ -19,6 +19,8 @@ type Intake struct {
 	texts map[string]string
 	codes map[string]*evidence.StageCode
 	plans map[string]*evidence.Node
+	// lastStream is the latest match of batchDescription.
+	lastStream []string
 }
 
 const (
@@ -28,7 +30,7 @@ const (
 
 // New returns an intake for the application.
 func New(app *evidence.App) *Intake {
-	return &Intake{app, map[string]string{}, map[string]*evidence.StageCode{}, map[string]*evidence.Node{}}
+	return &Intake{app, map[string]string{}, map[string]*evidence.StageCode{}, map[string]*evidence.Node{}, nil}
 }
 
 // Text is safetext.Clean, remembered.

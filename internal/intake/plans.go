@@ -11,7 +11,7 @@ import (
 
 // Plan returns the shared copy of a plan: the micro-batches of a stream have one for each shape that their plans take.
 func (in *Intake) Plan(root *evidence.Node, stream string) *evidence.Node {
-	if stream == "" {
+	if stream == "" || root == nil {
 		return root
 	}
 	key := string(appendShape([]byte(stream), root))
@@ -34,8 +34,14 @@ func (in *Intake) operatorName(name string) string {
 	if strings.HasPrefix(name, "Scan ") {
 		name, _, _ = strings.Cut(name, "(")
 	}
+	if strings.ContainsAny(name, "#@") {
+		name = serialNumber.ReplaceAllString(name, "$1")
+	}
 	return in.Text(name)
 }
+
+// serialNumber is the version in the name of Delta Lake's own state, or the batch's time in that of a DStream's scope.
+var serialNumber = regexp.MustCompile(`(Delta Table (?:State|Checkpoint)[\w ]*?) #\d+|\s@ [\d/:. ]+$`)
 
 var bridgedFunction = regexp.MustCompile(`^.*?cpuExpression=\(*([A-Za-z_][\w.]*)\(`)
 
@@ -65,7 +71,7 @@ func (in *Intake) Node(name, text, location string, children []*evidence.Node) *
 			strings.Contains(n.Name, "Delta Table State") || strings.Contains(n.Name, "Delta Table Checkpoint")
 	}
 	if words {
-		n.Words = evidence.WordsOf(text)
+		n.Words, n.Gist = evidence.WordsOf(text), evidence.Gist(text)
 	}
 	return n
 }

@@ -12,7 +12,7 @@ var pythonNode = regexp.MustCompile(`^\w*(?:Python|InPandas|InArrow|ArrowEval)\w
 // "BatchEvalPython [clean(lower(a#1))#5, <lambda>(b#2)#6], [pythonUDF0#7, pythonUDF1#8]". Only outermost calls count:
 // an argument such as sum(x)#3 looks just the same.
 func (in *Intake) pythonFunctions(name, text string) []string {
-	if !pythonNode.MatchString(name) {
+	if !strings.Contains(name, "Python") && !strings.Contains(name, "Pandas") && !strings.Contains(name, "Arrow") || !pythonNode.MatchString(name) {
 		return nil
 	}
 	var functions []string

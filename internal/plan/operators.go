@@ -170,6 +170,9 @@ func (c Counts) Plus(o Counts) Counts {
 	return Counts{c.GPU + o.GPU, c.CPU + o.CPU, c.Unknown + o.Unknown}
 }
 
+// Times returns the counts of so many runs.
+func (c Counts) Times(runs int) Counts { return Counts{c.GPU * runs, c.CPU * runs, c.Unknown * runs} }
+
 // Coverage is the percentage of the known operators that are on the GPU, or nil if none is known.
 func (c Counts) Coverage() *float64 {
 	if c.GPU+c.CPU == 0 {

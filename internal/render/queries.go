@@ -50,8 +50,8 @@ func describeQuery(q report.Query) string {
 	if q.Status != "ended" {
 		notes = append(notes, q.Status)
 	}
-	if q.Batches > 0 {
-		notes = append(notes, human.Count(q.Batches, "batch"))
+	if q.Repeats() != "" {
+		notes = append(notes, q.Repeats())
 	}
 	for _, tag := range q.Tags {
 		notes = append(notes, "#"+tag)

@@ -5,22 +5,25 @@ import (
 	"iter"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/plan"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
 // Query is a query with the executions nested in it, a stream with all its micro-batches, or a job outside SQL.
 type Query struct {
-	Kind         verdict.EntryKind `json:"kind"`
-	ID           int               `json:"id"`
-	Description  string            `json:"description"`
-	Tags         []string          `json:"tags,omitempty"`
-	Status       string            `json:"status"`
-	Batches      int               `json:"batches,omitempty"`
-	Start        evidence.Millis   `json:"start_ms,omitempty"`
-	Duration     evidence.Millis   `json:"duration_ms"`
-	Operators    plan.Counts       `json:"operators"`
-	PlanCoverage *Percent          `json:"plan_coverage"`
+	Kind        verdict.EntryKind `json:"kind"`
+	ID          int               `json:"id"`
+	Description string            `json:"description"`
+	Tags        []string          `json:"tags,omitempty"`
+	Status      string            `json:"status"`
+	Batches     int               `json:"batches,omitempty"`
+	// Runs is there where it stands for several runs, from the first one's start to the last one's end.
+	Runs         int             `json:"runs,omitempty"`
+	Start        evidence.Millis `json:"start_ms,omitempty"`
+	Duration     evidence.Millis `json:"duration_ms"`
+	Operators    plan.Counts     `json:"operators"`
+	PlanCoverage *Percent        `json:"plan_coverage"`
 	// PredictedOperators and Predicted are there only for an explain-only run.
 	PredictedOperators *plan.Counts `json:"predicted_operators,omitempty"`
 	Predicted          *Percent     `json:"predicted_coverage,omitempty"`
@@ -40,6 +43,17 @@ func (q *Query) Label() string {
 		return string(q.Kind)
 	}
 	return fmt.Sprintf("%s %d", q.Kind, q.ID)
+}
+
+// Repeats says how many micro-batches or runs it stands for, or is empty.
+func (q *Query) Repeats() string {
+	switch {
+	case q.Batches > 0:
+		return human.Count(q.Batches, "batch")
+	case q.Runs > 0:
+		return human.Count(q.Runs, "run")
+	}
+	return ""
 }
 
 // Plan is the last plan of one SQL execution.

@@ -10,8 +10,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-const recentWindow evidence.Millis = 5 * 60_000
-
 func (r *Report) addDetail(a *verdict.Assessment) {
 	trees := newForest(a)
 	for _, e := range a.Entries {
@@ -25,9 +23,9 @@ func (r *Report) addDetail(a *verdict.Assessment) {
 		r.Executors = append(r.Executors, Executor{e.ID, e.Host, e.Profile, e.Cores, orEmpty(e.GPUs), e.Added, e.Removed, done.Tasks, done.TaskTime})
 	}
 	slices.SortFunc(r.Executors, func(a, b Executor) int { return evidence.CompareIDs(a.ID, b.ID) })
-	if start := r.Application.Start; start > 0 && a.App.LastEvent-start > recentWindow {
-		lately := a.Narrowed(a.StagesSince(a.App.LastEvent - recentWindow))
-		r.Recent = &Recent{Window: recentWindow, TaskTime: taskTime(lately.Time.Ended).plus(taskTime(lately.Time.Running))}
+	if start := r.Application.Start; start > 0 && a.App.LastEvent-start > evidence.RecentWindow {
+		lately := a.Narrowed(a.StagesSince(a.App.LastEvent - evidence.RecentWindow))
+		r.Recent = &Recent{Window: evidence.RecentWindow, TaskTime: taskTime(lately.Time.Ended).plus(taskTime(lately.Time.Running))}
 		r.Recent.GPUTimeShare, r.Recent.GPUTimeShareMax = gpuShare(lately)
 	}
 }
@@ -38,7 +36,9 @@ func query(a *verdict.Assessment, e *verdict.Entry) Query {
 		Start: e.Start, Duration: e.End - e.Start, Operators: e.Operators, PlanCoverage: (*Percent)(e.Operators.Coverage()),
 		TaskTime: verdict.TimeOf(e.Stages), Stages: stages(a.App, e),
 	}
-	q.GPUTimeShare, q.GPUTimeShareMax = gpuShare(a.Narrowed(e.Stages))
+	if q.GPUTimeShare, q.GPUTimeShareMax = gpuShare(a.Narrowed(e.Stages)); e.Runs() > 1 {
+		q.Runs = e.Runs()
+	}
 	switch {
 	case e.Running:
 		q.Status = "running"
@@ -48,7 +48,7 @@ func query(a *verdict.Assessment, e *verdict.Entry) Query {
 	if a.Predicted != nil && a.Predicted.Queries != nil {
 		var predicted plan.Counts
 		for _, execution := range e.Queries {
-			predicted = predicted.Plus(a.Predicted.Queries[execution].Counts)
+			predicted = predicted.Plus(a.Predicted.Queries[execution].Times(e.Runs()))
 		}
 		q.PredictedOperators, q.Predicted = &predicted, (*Percent)(predicted.Coverage())
 	}
@@ -81,7 +81,7 @@ func stages(app *evidence.App, e *verdict.Entry) []Stage {
 // stage folds the runs of the same code into one.
 func stage(app *evidence.App, runs []*verdict.Stage) Stage {
 	first := runs[0]
-	folded := Stage{ID: first.ID, Class: first.Class, Device: first.Device, Runs: len(runs), Start: first.Start, GPUUtilization: (*Percent)(first.Utilization)}
+	folded := Stage{ID: first.ID, Class: first.Class, Device: first.Device, Start: first.Start, GPUUtilization: (*Percent)(first.Utilization)}
 	if first.Code != nil {
 		folded.Name = first.Code.Name
 	}
@@ -90,6 +90,7 @@ func stage(app *evidence.App, runs []*verdict.Stage) Stage {
 	}
 	for _, s := range runs {
 		folded.End = max(folded.End, cmp.Or(s.End, app.LastEvent))
+		folded.Runs += s.Merged.Count()
 		folded.Tasks += s.Ended
 		folded.FailedTasks += s.Ended - s.Succeeded
 		folded.TaskTime += s.Time()

@@ -18,6 +18,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
+	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
 // clockSlack allows for a store whose clock, or whose idea of the time zone, is not the driver's.
@@ -39,6 +40,7 @@ type Progress struct{ Done, Total atomic.Int64 }
 
 // Run scans the request's Targets and History. It fails where a place cannot be listed, or no log could be read.
 func Run(ctx context.Context, request collect.Request, options Options) (result *report.Scan, err error) {
+	request.Wanted = verdict.Selection{Since: options.Since}.Wanted()
 	fleet, err := collect.OpenFleet(ctx, request)
 	if err != nil {
 		return nil, err

@@ -75,8 +75,8 @@ func (v *view) describe(q *report.Query) string {
 	case "failed":
 		text = v.bad("✗ ") + text
 	}
-	if q.Batches > 0 {
-		text += v.dim(" " + human.Count(q.Batches, "batch"))
+	if q.Repeats() != "" {
+		text += v.dim(" " + q.Repeats())
 	}
 	for _, tag := range q.Tags {
 		text += v.dim(" #" + tag)

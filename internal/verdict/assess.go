@@ -125,7 +125,7 @@ func (a *Assessment) libraryMayHaveUsedGPU() bool {
 		return true
 	}
 	onUnknownDevice := func(s *Stage) bool { return (s.Device == plan.Unknown || s.Class == Unclassified) && s.Started > 0 }
-	return a.GPUWithinReach() && (a.any(onUnknownDevice) || a.awaits(isLibrary))
+	return a.GPUWithinReach() && (a.any(onUnknownDevice) || a.awaits((*evidence.StageCode).IsLibrary))
 }
 
 // GPUShare returns the least and the most that the GPU's percentage of the task time can be. They differ where the

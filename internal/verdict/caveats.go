@@ -15,7 +15,10 @@ import (
 const pythonShare = 20
 
 func (a *Assessment) caveats() []string {
-	caveats := []string{a.extent()}
+	caveats := append([]string{a.extent()}, a.merging()...)
+	if slices.ContainsFunc(a.App.Logs, func(log *evidence.Log) bool { return log.Abridged }) {
+		caveats = append(caveats, "Detail of a text log was dropped to save memory: -v lists the sources, and what each lost.")
+	}
 	for _, s := range a.Stages {
 		caveats = append(caveats, describeBarrier(s))
 	}
@@ -45,6 +48,45 @@ func (a *Assessment) extent() string {
 		caveat += " GPUs may have been held after its last event, at " + time.UnixMilli(int64(a.App.LastEvent)).UTC().Format("2006-01-02 15:04 UTC.")
 	}
 	return caveat
+}
+
+// merging says what detail the part has lost to bound memory.
+func (a *Assessment) merging() []string {
+	var all []*evidence.Merged
+	for _, e := range a.Entries {
+		for _, q := range e.Queries {
+			all = append(all, q.Merged)
+		}
+		for _, job := range e.Jobs {
+			all = append(all, job.Merged)
+		}
+	}
+	runs := 0
+	for _, m := range all {
+		if m != nil {
+			runs += m.Count()
+		}
+	}
+	for _, s := range a.Stages {
+		all = append(all, s.Merged)
+	}
+	var early evidence.Millis
+	for _, m := range all {
+		for start, end := range m.Times(a.since, a.since) {
+			if end < a.since {
+				early = max(early, a.since-start)
+			}
+		}
+	}
+	if runs == 0 {
+		return nil
+	}
+	caveats := []string{"Detail was dropped to save memory: " + human.Count(runs, "earlier run") + " of repeated work are kept only as sums. " +
+		"Totals are exact, but pile-ups of tasks are not looked for in them."}
+	if early > 0 {
+		caveats = append(caveats, "Some sums reach back up to "+human.Duration(early)+" before --since; given as a date and time, it is exact.")
+	}
+	return caveats
 }
 
 // describeBarrier is an observation of one moment, which cannot say how long the wait has been.

@@ -29,11 +29,24 @@ type Entry struct {
 	// Running says that its end is not in the log; End is then the last event.
 	Running, Failed bool
 	Batches         int
-	Queries         []*evidence.Query
-	Jobs            []*evidence.Job
-	Stages          []*Stage
-	// Operators counts each distinct plan once, so that a stream's coverage does not depend on how long it ran.
+	// Merged is nil unless it stands for several runs of a query or a job. Its lists are then those of one.
+	Merged  *evidence.Merged
+	Queries []*evidence.Query
+	Jobs    []*evidence.Job
+	Stages  []*Stage
+	// Operators counts each distinct plan once in each run, so that a stream's coverage does not depend on how long it ran.
 	Operators plan.Counts
+}
+
+// Runs is how many runs of a query or a job the entry stands for.
+func (e *Entry) Runs() int { return e.Merged.Count() }
+
+// Wall is the time that its runs took.
+func (e *Entry) Wall() (sum evidence.Millis) {
+	for start, end := range e.Merged.Times(e.Start, e.End) {
+		sum += end - start
+	}
+	return sum
 }
 
 // Distinct returns the entry's queries, but only the first of those that share a plan and the plugin's switch. It
@@ -82,7 +95,7 @@ func entriesOf(app *evidence.App, stages []*Stage, since evidence.Millis) []*Ent
 			b.extend(e, q.Labels, q.Start, q.End)
 			e.Queries, e.Failed = append(e.Queries, q), e.Failed || q.Failed
 			if q.Root == q && e.Kind == StreamEntry {
-				e.Batches++
+				e.Batches += q.Merged.Count()
 			}
 		}
 	}
@@ -102,7 +115,7 @@ func entriesOf(app *evidence.App, stages []*Stage, since evidence.Millis) []*Ent
 	}
 	for _, e := range b.entries {
 		for _, q := range e.Distinct() {
-			e.Operators = e.Operators.Plus(plan.Count(q.Plan))
+			e.Operators = e.Operators.Plus(plan.Count(q.Plan).Times(e.Runs()))
 		}
 		if e.Kind == JobEntry && e.Description == "" && len(e.Stages) > 0 && e.Stages[len(e.Stages)-1].Code != nil {
 			e.Description = e.Stages[len(e.Stages)-1].Code.Name
@@ -118,7 +131,7 @@ func (b *entryBuilder) forQuery(q *evidence.Query) *Entry {
 	if stream := cmp.Or(q.Root.Stream, q.Stream); stream != "" {
 		return b.forStream(stream, q.Root.ID)
 	}
-	return b.entry(q.Root, Entry{Kind: QueryEntry, ID: q.Root.ID, Labels: evidence.Labels{Description: q.Root.Description}})
+	return b.entry(q.Root, Entry{Kind: QueryEntry, ID: q.Root.ID, Merged: q.Root.Merged, Labels: evidence.Labels{Description: q.Root.Description}})
 }
 
 func (b *entryBuilder) forStream(stream string, id int) *Entry {
@@ -135,7 +148,7 @@ func (b *entryBuilder) forJob(job *evidence.Job) *Entry {
 	case job.Stream != "":
 		return b.forStream(job.Stream, job.ID)
 	}
-	return b.entry(job, Entry{Kind: JobEntry, ID: job.ID, Labels: evidence.Labels{Description: job.Description}})
+	return b.entry(job, Entry{Kind: JobEntry, ID: job.ID, Merged: job.Merged, Labels: evidence.Labels{Description: job.Description}})
 }
 
 func (b *entryBuilder) entry(key any, fresh Entry) *Entry {

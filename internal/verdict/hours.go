@@ -27,7 +27,32 @@ type Hours struct {
 // Idle is the time that is known to have gone unused.
 func (h *Hours) Idle() evidence.Millis { return h.CPUWork + h.NoTask }
 
-type activity struct{ gpu, unknown, cpu intervals }
+type activity struct {
+	gpu, unknown, cpu intervals
+	// merged holds, for each of those lists, spans that are unpacked only when the executor's turn comes.
+	merged map[*intervals][]*evidence.Periods
+}
+
+func (a *activity) listFor(s *Stage, e *evidence.Executor) *intervals {
+	switch device := s.deviceOf(e.ID); {
+	case s.HasGPUOperator(), device == plan.GPU:
+		return &a.gpu
+	case s.Class == Unclassified, device == plan.Unknown:
+		return &a.unknown
+	}
+	return &a.cpu
+}
+
+func (a *activity) unpack() {
+	for list, all := range a.merged {
+		for _, periods := range all {
+			*list = slices.Grow(*list, periods.Len())
+			for from, to := range periods.All() {
+				*list = append(*list, interval{from, to})
+			}
+		}
+	}
+}
 
 // hoursOf looks at all stages, not just the selected ones: a GPU that ran other work meanwhile was not idle.
 func hoursOf(app *evidence.App, stages []*Stage, windows intervals, sampled *Sampled) *Hours {
@@ -44,14 +69,16 @@ func hoursOf(app *evidence.App, stages []*Stage, windows intervals, sampled *Sam
 			continue
 		}
 		a := cmp.Or(work[e], &activity{})
+		delete(work, e)
+		a.unpack()
 		// Python code can use a GPU in any stage.
-		active, spinning := sampled.activeTimes(e.ID, slices.Concat(a.cpu, a.unknown))
+		active, spinning := sampled.activeTimes(e.ID, a.cpu, a.unknown)
 		a.gpu = append(a.gpu, active...)
+		gpu := lengthWithin(held, a.gpu)
 		// Where events are missing, so may tasks be.
-		unknown := slices.Concat(a.gpu, a.unknown, spinning, intervals{{0, app.GapUntil}})
-		gpu := a.gpu.union().within(held).length()
-		gpuOrUnknown := unknown.union().within(held).length()
-		anything := slices.Concat(unknown, a.cpu).union().within(held).length()
+		gap := intervals{{0, app.GapUntil}}
+		gpuOrUnknown := lengthWithin(held, a.gpu, a.unknown, spinning, gap)
+		anything := lengthWithin(held, a.gpu, a.unknown, spinning, gap, a.cpu)
 
 		cards := float64(len(e.GPUs)) * sampled.share(e.ID)
 		onCards := func(time evidence.Millis) evidence.Millis { return evidence.Millis(cards * float64(time)) }
@@ -78,20 +105,22 @@ func hoursOf(app *evidence.App, stages []*Stage, windows intervals, sampled *Sam
 
 func activities(stages []*Stage) map[*evidence.Executor]*activity {
 	work := map[*evidence.Executor]*activity{}
+	of := func(e *evidence.Executor) *activity {
+		if work[e] == nil {
+			work[e] = &activity{merged: map[*intervals][]*evidence.Periods{}}
+		}
+		return work[e]
+	}
 	for _, s := range stages {
 		for _, span := range s.Spans {
-			if work[span.Executor] == nil {
-				work[span.Executor] = &activity{}
-			}
-			a := work[span.Executor]
-			list := &a.cpu
-			switch device := s.deviceOf(span.Executor.ID); {
-			case s.HasGPUOperator(), device == plan.GPU:
-				list = &a.gpu
-			case s.Class == Unclassified, device == plan.Unknown:
-				list = &a.unknown
-			}
+			list := of(span.Executor).listFor(s, span.Executor)
 			*list = append(*list, interval{span.From, span.To})
+		}
+		if s.Merged != nil {
+			for e, periods := range s.Merged.Spans {
+				list := of(e).listFor(s, e)
+				of(e).merged[list] = append(of(e).merged[list], periods)
+			}
 		}
 	}
 	return work

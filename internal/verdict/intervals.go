@@ -15,7 +15,7 @@ type intervals []interval
 // union returns the same time in sorted intervals that do not overlap, which the other methods need.
 func (list intervals) union() intervals {
 	var merged intervals
-	for _, next := range slices.SortedFunc(slices.Values(list), func(a, b interval) int { return cmp.Compare(a.from, b.from) }) {
+	for _, next := range slices.Clone(list).sorted() {
 		if last := len(merged) - 1; last >= 0 && next.from <= merged[last].to {
 			merged[last].to = max(merged[last].to, next.to)
 		} else {
@@ -55,6 +55,41 @@ func (list intervals) length() evidence.Millis {
 	var sum evidence.Millis
 	for _, i := range list {
 		sum += i.to - i.from
+	}
+	return sum
+}
+
+// sorted sorts in place.
+func (list intervals) sorted() intervals {
+	slices.SortFunc(list, func(a, b interval) int { return cmp.Compare(a.from, b.from) })
+	return list
+}
+
+// lengthWithin is the length of the lists' union within the windows. The lists can be long, so it sorts them in place
+// and makes no other.
+func lengthWithin(windows intervals, lists ...intervals) (sum evidence.Millis) {
+	for _, list := range lists {
+		list.sorted()
+	}
+	for _, w := range windows {
+		for {
+			first := -1
+			for i, list := range lists {
+				if len(list) > 0 && list[0].from < w.to && (first < 0 || list[0].from < lists[first][0].from) {
+					first = i
+				}
+			}
+			if first < 0 {
+				break
+			}
+			next := lists[first][0]
+			sum, w.from = sum+max(min(next.to, w.to)-max(next.from, w.from), 0), max(w.from, next.to)
+			// One that goes on may reach into the next window.
+			if next.to > w.to {
+				break
+			}
+			lists[first] = lists[first][1:]
+		}
 	}
 	return sum
 }

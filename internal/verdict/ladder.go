@@ -93,7 +93,7 @@ func (a *Assessment) loaded() Rung {
 	switch {
 	case p.Failure.Origin.Seen():
 		return Rung{No, "the plugin failed to start (" + p.Failure.Origin.Short() + ")"}
-	case p.FailedExecutors == len(a.App.Logs) && p.FailedExecutors > 0 && !a.App.HasEvents:
+	case p.FailedExecutors == processes(a.App.Logs) && p.FailedExecutors > 0 && !a.App.HasEvents:
 		return Rung{Unknown, "it failed in " + human.Count(p.FailedExecutors, "executor") + "; the driver log would show whether in all"}
 	case p.Proof.Origin.Seen() || a.hasGPUPlan():
 		return Rung{Yes, a.describePlugin()}
@@ -109,6 +109,13 @@ func (a *Assessment) loaded() Rung {
 		return Rung{Unknown, "the environment is missing from the log; the driver log would tell"}
 	}
 	return Rung{Unknown, "no start-up message of the plugin in the log; the event log would tell"}
+}
+
+func processes(logs []*evidence.Log) (n int) {
+	for _, log := range logs {
+		n += 1 + log.Alike
+	}
+	return n
 }
 
 func (a *Assessment) describePlugin() string {

@@ -133,7 +133,7 @@ func (p *Plugin) readFailures(app *evidence.App) {
 		switch {
 		case log.Kind == evidence.ExecutorLog && cmp.Or(start, executor).Origin.Seen():
 			inExecutor = cmp.Or(inExecutor, start, executor)
-			p.FailedExecutors++
+			p.FailedExecutors += 1 + log.Alike
 		case log.Kind == evidence.ExecutorLog:
 			sawHealthyExecutor = sawHealthyExecutor || log.Has(evidence.ExecutorPluginStarted)
 		case log.Has(evidence.ExecutorLost):

@@ -66,7 +66,7 @@ func (a *Assessment) predict() *Predicted {
 				prediction = predictor.Query(q.FirstPlan)
 			}
 			predicted.Queries[q] = prediction
-			predicted.Counts = predicted.Plus(prediction.Counts)
+			predicted.Counts = predicted.Plus(prediction.Times(e.Runs()))
 		}
 	}
 	return predicted

@@ -75,12 +75,14 @@ func correlate(app *evidence.App, stages []*Stage, part *Part) *Sampled {
 // spansOf says when each executor ran the stage. Only for those that hold a GPU is that known to the task.
 func spansOf(app *evidence.App, stage *Stage, windows intervals) map[string]intervals {
 	spans := make(map[string]intervals, len(stage.ByExecutor))
-	for _, span := range stage.Spans {
+	for span := range stage.AllSpans {
 		spans[span.Executor.ID] = append(spans[span.Executor.ID], interval{span.From, span.To})
 	}
 	for _, w := range stage.ByExecutor {
 		if spans[w.ID] == nil && w.Started > 0 {
-			spans[w.ID] = intervals{{stage.Start, cmp.Or(stage.End, app.LastEvent)}}
+			for start, end := range stage.Merged.Times(stage.Start, cmp.Or(stage.End, app.LastEvent)) {
+				spans[w.ID] = append(spans[w.ID], interval{start, end})
+			}
 		}
 	}
 	for id, list := range spans {
@@ -230,7 +232,7 @@ func (s *Sampled) expected(app *evidence.App) (ids []string) {
 
 // activeTimes are the times at which an executor did work on a GPU, and those at which it may only have waited.
 // An exporter can show another executor's work, and so counts only while this one had tasks.
-func (s *Sampled) activeTimes(id string, tasks intervals) (active, spinning intervals) {
+func (s *Sampled) activeTimes(id string, tasks ...intervals) (active, spinning intervals) {
 	if s == nil {
 		return nil, nil
 	}
@@ -245,7 +247,8 @@ func (s *Sampled) activeTimes(id string, tasks intervals) (active, spinning inte
 			}
 		}
 		if u.Method == evidence.ByExporter {
-			active, spinning = active.union().within(tasks.union()), spinning.union().within(tasks.union())
+			working := slices.Concat(tasks...).union()
+			active, spinning = active.union().within(working), spinning.union().within(working)
 		}
 	}
 	return active, spinning

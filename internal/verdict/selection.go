@@ -23,6 +23,15 @@ type Selection struct {
 	Last int
 }
 
+// Wanted tells a reader what the selection needs kept apart.
+func (s Selection) Wanted() evidence.Wanted {
+	w := evidence.Wanted{Recent: evidence.Millis(s.Recent.Milliseconds()), Last: s.Last, Queries: slices.Clone(s.Queries), Tags: slices.Clone(s.Tags)}
+	if !s.Since.IsZero() {
+		w.Since = evidence.Millis(s.Since.UnixMilli())
+	}
+	return w
+}
+
 // Part is the selected work.
 type Part struct {
 	// Selected is false where the part is the whole application. Scope then is empty.
@@ -33,6 +42,7 @@ type Part struct {
 	// Submitted says that some stage was due to run. A job over no partitions has none.
 	Submitted bool
 	windows   intervals
+	since     evidence.Millis
 	// from is the earliest time at which work could have been selected, and closed says that no later work could be.
 	from   evidence.Millis
 	closed bool
@@ -53,18 +63,16 @@ func (s Selection) apply(app *evidence.App, stages []*Stage) (Part, error) {
 	if part.Selected && !app.HasEvents {
 		return part, errors.New("only an event log says which work ran when: give it too, or leave out --since, --last, --query and --tag")
 	}
-	var since evidence.Millis
+	since := s.Wanted().Since
 	if s.Recent > 0 {
-		since = app.LastEvent - evidence.Millis(s.Recent.Milliseconds())
-	} else if !s.Since.IsZero() {
-		since = evidence.Millis(s.Since.UnixMilli())
+		since = app.LastEvent - s.Wanted().Recent
 	}
 	if since > app.LastEvent {
 		last := time.UnixMilli(int64(app.LastEvent)).In(s.Since.Location())
 		return part, fmt.Errorf("--since is after the log's last event, which was at %s", last.Format(time.RFC3339))
 	}
 	part.Entries, part.windows = entriesOf(app, stages, since), intervals{{since, app.LastEvent}}
-	part.from, part.fromEnd = since, s.Last > 0 || s.Recent > 0
+	part.since, part.from, part.fromEnd = since, since, s.Last > 0 || s.Recent > 0
 	if len(s.Queries)+len(s.Tags)+s.Last > 0 {
 		var err error
 		if part.Entries, err = s.pick(part.Entries); err != nil {
@@ -72,7 +80,11 @@ func (s Selection) apply(app *evidence.App, stages []*Stage) (Part, error) {
 		}
 		var windows intervals
 		for _, e := range part.Entries {
-			windows = append(windows, interval{max(e.Start, since), e.End})
+			for start, end := range e.Merged.Times(e.Start, e.End) {
+				if end >= since {
+					windows = append(windows, interval{max(start, since), end})
+				}
+			}
 		}
 		part.windows = windows.union()
 		if part.closed = s.namesOnlyIDs(part.Entries); part.closed || len(part.Entries) == s.Last {
@@ -141,6 +153,8 @@ func (e *Entry) String() string {
 		return "stream " + description
 	case e.ID < 0:
 		return description
+	case e.Runs() > 1:
+		return fmt.Sprintf("%s %d (%s)", e.Kind, e.ID, strings.TrimPrefix(description+", "+human.Count(e.Runs(), "run"), ", "))
 	case description == "":
 		return fmt.Sprintf("%s %d", e.Kind, e.ID)
 	}

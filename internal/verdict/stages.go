@@ -71,10 +71,6 @@ func hasGPUScope(code *evidence.StageCode) bool {
 	return code != nil && slices.ContainsFunc(code.Scopes, plan.HasGPUName)
 }
 
-func isLibrary(code *evidence.StageCode) bool {
-	return code != nil && (code.Barrier || code.Caller != "" && code.Caller != evidence.MLlib)
-}
-
 func classify(app *evidence.App) []*Stage {
 	stages := make([]*Stage, len(app.Stages))
 	// Looking at scopes is the slow part, and a stream repeats them endlessly.
@@ -105,7 +101,7 @@ var schemaInference = regexp.MustCompile(`^(?:load|parquet|orc|csv|json|text|tab
 
 func classOf(s *evidence.Stage, byScopes Class) Class {
 	switch {
-	case isLibrary(s.Code):
+	case s.Code.IsLibrary():
 		return Library
 	case s.Code == nil || s.Job == nil:
 		return Unclassified

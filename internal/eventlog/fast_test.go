@@ -1,0 +1,250 @@
+package eventlog
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/gpudoctor/gpudoctor/internal/codec"
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+const plainTaskEnd = `{"Event":"SparkListenerTaskEnd","Stage ID":7,"Task End Reason":{"Reason":"Success"},"Task Info":` +
+	`{"Task ID":9,"Index":2,"Launch Time":1000,"Executor ID":"3","Host":"h","Finish Time":1500,"Accumulables":[]}}`
+
+// recordings yields the first megabytes of each recorded log, and of those in GPUDOCTOR_CORPUS.
+func recordings(tb testing.TB, use func(text []byte)) {
+	tb.Helper()
+	paths, _ := filepath.Glob("../../testdata/eventlogs/*/*.zstd")
+	if corpus := os.Getenv("GPUDOCTOR_CORPUS"); corpus != "" {
+		more, _ := filepath.Glob(corpus + "/*.zstd")
+		paths = append(paths, more...)
+	}
+	for _, path := range paths {
+		stored, err := os.ReadFile(path)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		decoded, err := codec.NewReader(bytes.NewReader(stored))
+		if err != nil {
+			tb.Fatal(err)
+		}
+		// Some were cut off, or damaged.
+		text, _ := io.ReadAll(io.LimitReader(decoded, 8<<20))
+		use(bytes.Join(slices.DeleteFunc(bytes.SplitAfter(text, []byte("\n")), func(line []byte) bool { return !json.Valid(line) }), nil))
+	}
+}
+
+func newTestReader() *Reader { return NewReader(evidence.NewApp(), "log", evidence.Wanted{}) }
+
+// agrees decodes an event both ways, and reports whether it took the fast path of tasks.
+func agrees(t *testing.T, r *Reader, line []byte) (fast bool) {
+	t.Helper()
+	var got, want any
+	var err error
+	switch kind := eventKind(line); kind {
+	case "TaskStart", "TaskEnd":
+		form := map[string]*taskForm{"TaskStart": &r.startForm, "TaskEnd": &r.endForm}[kind]
+		e := &taskEvent{}
+		fast = form.read(&taskEvent{}, view(line))
+		got, want, err = e, &taskEvent{}, r.parseTask(e, line, form)
+	case "JobStart", "JobEnd":
+		got, want = &jobEvent{}, &jobEvent{}
+	case "SQLExecutionStart", "SQLAdaptiveExecutionUpdate", "SQLExecutionEnd":
+		got, want = &queryEvent{}, &queryEvent{}
+	case "ExecutorAdded", "ExecutorRemoved":
+		got, want = &executorEvent{}, &executorEvent{}
+	case "EnvironmentUpdate":
+		got, want = &environmentEvent{}, &environmentEvent{}
+	case "StageSubmitted", "StageCompleted":
+		var whole struct {
+			Info struct {
+				ID      int             `json:"Stage ID"`
+				Start   evidence.Millis `json:"Submission Time"`
+				End     evidence.Millis `json:"Completion Time"`
+				Failure *string         `json:"Failure Reason"`
+			} `json:"Stage Info"`
+		}
+		err = json.Unmarshal(line, &whole)
+		state, _ := stateOf(line)
+		if state.metrics = ""; err != nil || state != (stageState{whole.Info.ID, whole.Info.Start, whole.Info.End, whole.Info.Failure != nil, ""}) {
+			t.Fatalf("got %+v, and encoding/json %+v (%v), for %.500s", state, whole, err, line)
+		}
+		return false
+	default:
+		return false
+	}
+	if _, isTask := got.(*taskEvent); !isTask {
+		err = r.json.Unmarshal(line, got)
+	}
+	if wantErr := json.Unmarshal(line, want); err != nil || wantErr != nil || !reflect.DeepEqual(got, want) {
+		t.Fatalf("got %+v (%v), and encoding/json %+v (%v), for %.500s", got, err, want, wantErr, line)
+	}
+	return fast
+}
+
+func TestFastPathsAgreeOnEveryRecording(t *testing.T) {
+	tasks, fast := 0, 0
+	recordings(t, func(text []byte) {
+		r := newTestReader()
+		for line := range bytes.Lines(text) {
+			if agrees(t, r, line) {
+				fast++
+			}
+			if bytes.HasPrefix(line, []byte(`{"Event":"SparkListenerTask`)) {
+				tasks++
+			}
+		}
+	})
+	if fast < 100 || fast < tasks*9/10 {
+		t.Errorf("%d of %d task events took the fast path", fast, tasks)
+	}
+}
+
+// rewrite writes a value with, by chance, its keys in another order, white space, and keys that only look like Spark's.
+func rewrite(out *bytes.Buffer, value any, random *rand.Rand) {
+	space := func() { out.WriteString([]string{"", "", "", "", " ", "\t "}[random.IntN(6)]) }
+	switch value := value.(type) {
+	case map[string]any:
+		keys := slices.Sorted(maps.Keys(value))
+		random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+		out.WriteString(`{"Decoy":` + []string{
+			`0`, `"\",\"Stage ID\":1,\"Event\":\"x\",\"Launch Time\":1,\"Failure Reason\":\"\\"`, `"},[{"`, `{"Stage ID":1,"Event":"x","Index":1}`,
+		}[random.IntN(4)])
+		for _, key := range keys {
+			out.WriteByte(',')
+			rewrite(out, key, random)
+			out.WriteByte(':')
+			rewrite(out, value[key], random)
+		}
+		out.WriteByte('}')
+	case []any:
+		out.WriteByte('[')
+		for i, item := range value {
+			out.WriteString(","[:min(i, 1)])
+			rewrite(out, item, random)
+		}
+		out.WriteByte(']')
+	default:
+		text, _ := json.Marshal(value)
+		space()
+		out.Write(text)
+		space()
+	}
+}
+
+func TestAnyValidFormGivesTheSameEvidence(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	recordings(t, func(text []byte) {
+		if len(text) > 1<<20 {
+			text = text[:bytes.LastIndexByte(text[:1<<20], '\n')+1]
+		}
+		var rewritten bytes.Buffer
+		for line := range bytes.Lines(text) {
+			var event map[string]any
+			decoder := json.NewDecoder(bytes.NewReader(line))
+			if decoder.UseNumber(); decoder.Decode(&event) != nil {
+				t.Fatalf("not JSON: %.200s", line)
+			}
+			// In these, a key is a setting or a resource.
+			if kind := eventKind(line); kind == "EnvironmentUpdate" || kind == "ExecutorAdded" || kind == "ResourceProfileAdded" {
+				rewritten.Write(line)
+				continue
+			}
+			rewrite(&rewritten, event, random)
+			rewritten.WriteByte('\n')
+		}
+		want, got := newTestReader(), newTestReader()
+		if want.Read(t.Context(), "log", bytes.NewReader(text)) != nil || got.Read(t.Context(), "log", &rewritten) != nil || !reflect.DeepEqual(got.app, want.app) {
+			t.Errorf("the evidence of %s differs", want.app.ID)
+		}
+	})
+}
+
+// plainTask takes the fields of a task from a line, after the form of another has been learnt.
+func plainTask(first, line string) (e taskEvent, fast bool, err error) {
+	r := newTestReader()
+	_ = r.parseTask(&taskEvent{}, []byte(first), &r.endForm)
+	fast = r.endForm.read(&taskEvent{}, line)
+	err = r.parseTask(&e, []byte(line), &r.endForm)
+	return e, fast, err
+}
+
+var taskEdits = [][2]string{
+	{`":`, `" : `}, {`{"Task ID"`, `{"Other":[],"Task ID"`}, {`"h"`, `"[::1]"`}, {`"h"`, `"\",\"Launch Time\":1,\"x\":\""`}, {`"h"`, `"},"`},
+	{`"Host":"h"`, `"Host":{"Launch Time":1}`}, {`"Stage ID":7`, `"Index":99,"Stage ID":7`}, {`"Stage ID":7`, `"Other":{},"Stage ID":7`},
+	{`"3"`, `"\u0033"`}, {`1500`, `1500 `},
+}
+
+func TestTaskEventInAnyValidForm(t *testing.T) {
+	want, fast, err := plainTask(plainTaskEnd, plainTaskEnd)
+	if err != nil || !fast || want.Info.Finish != 1500 || want.Stage != 7 {
+		t.Fatalf("got %+v, %v, %v", want, fast, err)
+	}
+	for _, edit := range taskEdits {
+		line := strings.ReplaceAll(plainTaskEnd, edit[0], edit[1])
+		for _, first := range []string{plainTaskEnd, line} {
+			if got, _, err := plainTask(first, line); err != nil || got != want {
+				t.Errorf("%s: got %+v, %v", edit[1], got, err)
+			}
+		}
+	}
+}
+
+func TestAFailureIsNotReadInTheFormOfAnotherTask(t *testing.T) {
+	failed := strings.Replace(plainTaskEnd, `"Success"`, `"TaskKilled"`, 1)
+	reasonLast := func(line string) string {
+		reason := line[strings.Index(line, `"Task End`):strings.Index(line, `"Task Info`)]
+		return strings.TrimSuffix(strings.Replace(line, reason, "", 1), "}") + "," + strings.TrimSuffix(reason, ",") + "}"
+	}
+	for _, lines := range [][2]string{{plainTaskEnd, failed}, {reasonLast(plainTaskEnd), reasonLast(failed)}} {
+		if got, _, err := plainTask(lines[0], lines[1]); err != nil || got.Outcome.Reason != "TaskKilled" {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	}
+}
+
+func TestTaskEventWithoutItsFieldsIsRefused(t *testing.T) {
+	for _, field := range []string{`"Stage ID":7,`, `"Launch Time":1000,`} {
+		if _, _, err := plainTask(plainTaskEnd, strings.Replace(plainTaskEnd, field, "", 1)); err == nil {
+			t.Errorf("no error without %s", field)
+		}
+	}
+}
+
+// repeatsAKey is for JSON that Spark never writes, and in which the fast path would take the first of the two.
+func repeatsAKey(line string) bool {
+	line = strings.ToLower(line)
+	return strings.Contains(line, `\u`) || slices.ContainsFunc([]string{
+		"stage id", "task id", "index", "executor id", "launch time", "finish time", "reason", "task info", "task end reason", "class name", "description",
+	}, func(key string) bool {
+		return strings.Count(line, `"`+key+`"`) != strings.Count(strings.ToLower(plainTaskEnd), `"`+key+`"`)
+	})
+}
+
+func FuzzTaskEvent(f *testing.F) {
+	for _, edit := range taskEdits {
+		line := strings.ReplaceAll(plainTaskEnd, edit[0], edit[1])
+		f.Add(plainTaskEnd, line)
+		f.Add(line, line)
+	}
+	f.Fuzz(func(t *testing.T, first, line string) {
+		got, fast, err := plainTask(first, line)
+		if !fast || !json.Valid([]byte(line)) || !utf8.ValidString(line) || repeatsAKey(line) || repeatsAKey(first) {
+			return
+		}
+		var want taskEvent
+		if wantErr := json.Unmarshal([]byte(line), &want); err != nil || wantErr != nil || got != want {
+			t.Errorf("got %+v (%v), and encoding/json %+v (%v)", got, err, want, wantErr)
+		}
+	})
+}

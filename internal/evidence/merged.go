@@ -1,0 +1,110 @@
+package evidence
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"iter"
+	"strings"
+)
+
+// Merged is on a query, a job or a stage that stands for several runs of the same work. Its counts and times are then
+// their sums, and it lasts from the first one's start to the last one's end. All else is the first one's.
+type Merged struct {
+	// Runs has the time of each.
+	Runs Periods
+	// Spans has a stage's spans in the runs after the first and, for an executor with no GPU, the runs that it was in.
+	Spans map[*Executor]*Periods
+}
+
+// Count is the number of runs. Work that was not merged is one.
+func (m *Merged) Count() int {
+	if m == nil {
+		return 1
+	}
+	return m.Runs.count
+}
+
+// Times yields the start and the end of each run, given those of the work itself.
+func (m *Merged) Times(start, end Millis) iter.Seq2[Millis, Millis] {
+	if m == nil {
+		return func(yield func(Millis, Millis) bool) { yield(start, end) }
+	}
+	return m.Runs.All()
+}
+
+// AllSpans yields the stage's spans in all its runs.
+func (s *Stage) AllSpans(yield func(Span) bool) {
+	for _, span := range s.Spans {
+		if !yield(span) {
+			return
+		}
+	}
+	if s.Merged == nil {
+		return
+	}
+	for executor, periods := range s.Merged.Spans {
+		for from, to := range periods.All() {
+			if !yield(Span{executor, from, to}) {
+				return
+			}
+		}
+	}
+}
+
+// Periods is a list of times in about four bytes each. It only grows at its end, so a copy stays as it is.
+type Periods struct {
+	packed []byte
+	last   Millis
+	count  int
+}
+
+// Add appends a time.
+func (p *Periods) Add(from, to Millis) {
+	p.packed = binary.AppendVarint(binary.AppendVarint(p.packed, int64(from-p.last)), int64(to-from))
+	p.last, p.count = from, p.count+1
+}
+
+// Len is the number of times.
+func (p *Periods) Len() int { return p.count }
+
+// All yields the start and the end of each time.
+func (p *Periods) All() iter.Seq2[Millis, Millis] {
+	return func(yield func(Millis, Millis) bool) {
+		var from Millis
+		for rest := p.packed; len(rest) > 0; {
+			step, n := binary.Varint(rest)
+			length, m := binary.Varint(rest[n:])
+			if from, rest = from+Millis(step), rest[n+m:]; !yield(from, from+Millis(length)) {
+				return
+			}
+		}
+	}
+}
+
+// Wanted is what will be asked of the evidence. Runs that it tells apart are not merged.
+type Wanted struct {
+	// Since is an instant, and Recent a time before the last event.
+	Since, Recent Millis
+	// Last is how many of the latest queries and jobs may be picked.
+	Last int
+	// Queries are ids, or text in a description, in any case. Tags are whole.
+	Queries, Tags []string
+	// Name, unless nil, says under what name a description or a tag is compared with a baseline.
+	Name func(string) string
+	// Budget is the bytes of detail that are kept before anything is merged. Zero is the default.
+	Budget int
+}
+
+// RecentWindow is the time before the last event that a detailed report measures apart.
+const RecentWindow Millis = 5 * 60_000
+
+// Gist is a hash of a text's words, but for those that look like numbers or ids.
+func Gist(text string) (sum uint32) {
+	isNotInWord := func(r rune) bool { return r == '#' || r == '_' || isSeparator(r) }
+	for word := range strings.FieldsFuncSeq(text, isNotInWord) {
+		if word[0]-'0' > 9 && (len(word) < 4 || strings.Trim(word, "0123456789abcdef") != "") {
+			sum = crc32.Update(sum, crc32.IEEETable, []byte(word))
+		}
+	}
+	return sum
+}

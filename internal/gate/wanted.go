@@ -1,0 +1,22 @@
+package gate
+
+import (
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/verdict"
+)
+
+// Wanted tells a reader what the selection and the rules need kept apart, with a baseline or without.
+func (r Rules) Wanted(selection verdict.Selection, baseline bool) evidence.Wanted {
+	w := selection.Wanted()
+	add := func(s Scope) { w.Queries, w.Tags = append(w.Queries, s.Query), append(w.Tags, s.Tag) }
+	for _, override := range r.Overrides {
+		add(override.Scope)
+	}
+	for _, allowance := range r.Allowed {
+		add(allowance.Scope)
+	}
+	if baseline {
+		w.Name = stableName
+	}
+	return w
+}

@@ -1,0 +1,133 @@
+package merge
+
+import (
+	"cmp"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+// keys hashes all that a verdict, a finding or a gate could tell two runs apart by, but for their numbers.
+type keys struct {
+	wanted evidence.Wanted
+	seed   maphash.Seed
+}
+
+func newKeys(wanted evidence.Wanted) *keys {
+	wanted.Queries = slices.Clone(wanted.Queries)
+	for i, text := range wanted.Queries {
+		wanted.Queries[i] = strings.ToLower(text)
+	}
+	return &keys{wanted, maphash.MakeSeed()}
+}
+
+// then adds a value to a hash.
+func then[T comparable](k *keys, sum uint64, value T) uint64 {
+	return bits.RotateLeft64(sum*0x9e3779b97f4a7c15, 29) ^ maphash.Comparable(k.seed, value)
+}
+
+// of puts the run's jobs and stages, which can begin in any order, into one that depends only on what they are.
+func (k *keys) of(r *run) uint64 {
+	sum := then(k, 0, r.end < k.wanted.Since)
+	for _, q := range r.queries {
+		sum = k.query(sum, q)
+	}
+	for _, j := range r.jobs {
+		j.key = k.job(j, slices.Index(r.queries, j.Query))
+	}
+	slices.SortStableFunc(r.jobs, func(a, b *job) int { return cmp.Compare(a.key, b.key) })
+	for _, j := range r.jobs {
+		sum = then(k, sum, j.key)
+	}
+	return sum
+}
+
+func (k *keys) query(sum uint64, q *evidence.Query) uint64 {
+	sum = k.labels(then(k, then(k, sum, q.Enabled), [...]bool{q.Failed, q.PluginSetLate}), q.Labels)
+	for i, text := range k.wanted.Queries {
+		if id, err := strconv.Atoi(text); err == nil && id == q.ID {
+			sum = then(k, sum, i)
+		}
+	}
+	if q.Stream != "" || q.Root.Stream != "" {
+		// A stream's coverage counts each of its shared plans once, and its name is not that of a micro-batch.
+		return then(k, sum, [...]*evidence.Node{q.Plan, q.FirstPlan})
+	}
+	if q.Root == q {
+		sum = k.name(sum, q.Description)
+	}
+	return k.plan(k.plan(sum, q.Plan), q.FirstPlan)
+}
+
+func (k *keys) plan(sum uint64, n *evidence.Node) uint64 {
+	if n == nil {
+		return then(k, sum, -1)
+	}
+	type node struct {
+		name                  string
+		gist                  uint32
+		children              int
+		provisional, deltaLog bool
+	}
+	sum = then(k, sum, node{n.Name, n.Gist, len(n.Children), n.Provisional, n.DeltaLog})
+	for _, function := range slices.Concat(n.Bridged, n.Python) {
+		sum = then(k, sum, function)
+	}
+	for _, child := range n.Children {
+		sum = k.plan(sum, child)
+	}
+	return sum
+}
+
+// jobName is how much of a job's description counts. That of a file listing goes on with the paths.
+const jobName = 48
+
+func (k *keys) job(j *job, query int) uint64 {
+	sum := k.labels(then(k, then(k, 0, query), j.InSQL), j.Labels)
+	if j.Query == nil {
+		sum = then(k, sum, evidence.Gist(j.Description[:min(len(j.Description), jobName)]))
+	}
+	type kind struct {
+		code                                    *evidence.StageCode
+		profile                                 int
+		final, done, began, succeeded, measured bool
+	}
+	for _, s := range j.stages {
+		s.key = then(k, 0, kind{s.Code, s.Profile, s.Final, s.Done, s.Started > 0, s.Succeeded > 0, s.Cost != nil})
+	}
+	slices.SortStableFunc(j.stages, func(a, b *stage) int { return cmp.Compare(a.key, b.key) })
+	for _, s := range j.stages {
+		sum = then(k, sum, s.key)
+	}
+	return sum
+}
+
+func (k *keys) labels(sum uint64, labels evidence.Labels) uint64 {
+	sum = then(k, sum, labels.Stream)
+	for _, tag := range labels.Tags {
+		sum = then(k, k.name(sum, tag), slices.Index(k.wanted.Tags, tag))
+	}
+	for _, text := range k.wanted.Queries {
+		sum = then(k, sum, strings.Contains(strings.ToLower(labels.Description), text))
+	}
+	return sum
+}
+
+// name leaves out what is in single quotes too: a server describes a query by its SQL.
+func (k *keys) name(sum uint64, text string) uint64 {
+	if k.wanted.Name != nil {
+		return then(k, sum, k.wanted.Name(text))
+	}
+	quoted := false
+	for part := range strings.SplitSeq(text, "'") {
+		if !quoted {
+			sum = then(k, sum, evidence.Gist(part))
+		}
+		quoted = !quoted
+	}
+	return sum
+}

@@ -1,0 +1,115 @@
+// Package merge bounds the memory that a long application takes. Past a budget it keeps the latest and the costliest
+// queries and jobs as they are, and makes one of each set of others that ran the same work. No total changes.
+package merge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+// defaultBudget is the bytes of queries, jobs and stages from which they are merged: about 25,000 micro-batches.
+const defaultBudget = 32 << 20
+
+// steps is the number of parts that a time before the last event is kept in. Where it starts is known only at the
+// log's end, and so may be inside one of them.
+const steps = 200
+
+// Merger watches one application grow.
+type Merger struct {
+	app    *evidence.App
+	wanted evidence.Wanted
+	budget int
+	// held estimates the bytes of what has ended, and limit is how many start the next pass.
+	held, limit int
+}
+
+// New returns a merger for the application.
+func New(app *evidence.App, wanted evidence.Wanted) *Merger {
+	budget := cmp.Or(wanted.Budget, defaultBudget)
+	return &Merger{app: app, wanted: wanted, budget: budget, limit: budget}
+}
+
+// Retired are the records that a pass has merged, or merged others into. Nothing more may be written to them.
+type Retired struct {
+	Queries []*evidence.Query
+	Stages  []*evidence.Stage
+}
+
+// QueryEnded counts a query.
+func (m *Merger) QueryEnded(q *evidence.Query) { m.held += querySize(q) }
+
+// JobEnded counts a job.
+func (m *Merger) JobEnded() { m.held += jobSize }
+
+// StageEnded counts a stage.
+func (m *Merger) StageEnded(s *evidence.Stage) { m.held += stageSize(s) }
+
+// Merge makes a pass if the budget is spent.
+func (m *Merger) Merge() (retired Retired) {
+	if m.held < m.limit {
+		return retired
+	}
+	runs := runsOf(m.app)
+	groups, gone := map[uint64]*run{}, map[any]bool{}
+	for _, r := range m.candidates(runs) {
+		group := groups[r.key]
+		if group == nil || !m.mayJoin(group, r) {
+			groups[r.key] = r
+			continue
+		}
+		if !group.took {
+			group.retire(&retired)
+		}
+		m.app.MergedUntil = max(m.app.MergedUntil, r.end)
+		group.take(r, m.app)
+		r.retire(&retired)
+		r.markGone(gone)
+	}
+	m.app.Queries = slices.DeleteFunc(m.app.Queries, func(q *evidence.Query) bool { return gone[q] })
+	m.app.Jobs = slices.DeleteFunc(m.app.Jobs, func(j *evidence.Job) bool { return gone[j] })
+	m.app.Stages = slices.DeleteFunc(m.app.Stages, func(s *evidence.Stage) bool { return gone[s] })
+
+	m.held = 0
+	for _, r := range runs {
+		m.held += r.size
+	}
+	// Work that is all unlike must not make every event start a pass.
+	m.limit = max(m.budget, m.held+m.held/2)
+	return retired
+}
+
+// candidates returns the runs that may be merged, oldest first and with their keys.
+func (m *Merger) candidates(runs []*run) []*run {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool {
+		return !r.settled() || r.start < m.wanted.Since && m.wanted.Since <= r.end
+	})
+	spare := func(bytes int, order func(a, b *run) int) {
+		slices.SortStableFunc(runs, order)
+		for len(runs) > 0 && bytes > 0 {
+			runs, bytes = runs[:len(runs)-1], bytes-runs[len(runs)-1].size
+		}
+	}
+	byStart := func(a, b *run) int { return cmp.Compare(a.start, b.start) }
+	spare(m.budget/4, byStart)
+	spare(m.budget/8, func(a, b *run) int { return cmp.Compare(a.cost, b.cost) })
+	slices.SortStableFunc(runs, byStart)
+
+	keys, later := newKeys(m.wanted), map[uint64]int{}
+	for i, r := range slices.Backward(runs) {
+		// Whether a run counts among the last is the same for all that have one key.
+		r.key = keys.of(r)
+		if later[r.key]++; later[r.key] <= m.wanted.Last {
+			runs[i] = nil
+		}
+	}
+	return slices.DeleteFunc(runs, func(r *run) bool { return r == nil })
+}
+
+func (m *Merger) mayJoin(group, r *run) bool {
+	end := max(group.end, r.end)
+	return !slices.ContainsFunc([]evidence.Millis{m.wanted.Recent, evidence.RecentWindow}, func(recent evidence.Millis) bool {
+		return end >= m.app.LastEvent-recent && end-group.start > recent/steps
+	})
+}

@@ -1,0 +1,137 @@
+package merge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+)
+
+// A run is a query with the executions nested in it, a micro-batch, or a job outside SQL. Two that have the same key
+// have lists that match item for item.
+type run struct {
+	queries []*evidence.Query
+	jobs    []*job
+
+	start, end evidence.Millis
+	// cost is the task time of one run, where it already stands for several.
+	cost evidence.Millis
+	size int
+	key  uint64
+	// took says that others have been merged into it in this pass.
+	took bool
+}
+
+type job struct {
+	*evidence.Job
+	stages []*stage
+	key    uint64
+}
+
+type stage struct {
+	*evidence.Stage
+	key uint64
+	// places finds an executor in ByExecutor.
+	places map[string]int
+}
+
+// What records take, in bytes, with their places in lists and maps.
+const (
+	recordSize = 300
+	jobSize    = 160
+	nodeSize   = 150
+	shareSize  = 50
+)
+
+func querySize(q *evidence.Query) int {
+	// Micro-batches share their plans.
+	if q.Stream != "" || q.Root.Stream != "" {
+		return recordSize
+	}
+	return recordSize + len(q.Description) + planSize(q.Plan) + planSize(q.FirstPlan)
+}
+
+func planSize(n *evidence.Node) int {
+	if n == nil {
+		return 0
+	}
+	size := nodeSize + 4*len(n.Words)
+	for _, child := range n.Children {
+		size += planSize(child)
+	}
+	return size
+}
+
+func stageSize(s *evidence.Stage) int { return recordSize + shareSize*(len(s.ByExecutor)+len(s.Spans)) }
+
+func runsOf(app *evidence.App) (runs []*run) {
+	byRoot, jobs := map[*evidence.Query]*run{}, make(map[*evidence.Job]*job, len(app.Jobs))
+	runOf := func(q *evidence.Query) *run {
+		if q != nil && byRoot[q.Root] != nil {
+			return byRoot[q.Root]
+		}
+		r := &run{}
+		if runs = append(runs, r); q != nil {
+			byRoot[q.Root] = r
+		}
+		return r
+	}
+	for _, q := range app.Queries {
+		r := runOf(q)
+		r.queries = append(r.queries, q)
+		r.add(q.Start, q.End, querySize(q))
+	}
+	for _, j := range app.Jobs {
+		jobs[j] = &job{Job: j}
+	}
+	for _, s := range app.Stages {
+		if j := jobs[s.Job]; j != nil {
+			j.stages = append(j.stages, &stage{Stage: s})
+		}
+	}
+	for _, j := range app.Jobs {
+		r := runOf(j.Query)
+		r.jobs = append(r.jobs, jobs[j])
+		r.add(j.Start, j.End, jobSize)
+		for _, s := range jobs[j].stages {
+			r.add(s.Start, s.End, stageSize(s.Stage))
+			r.cost += s.TaskTime / evidence.Millis(s.Merged.Count())
+		}
+	}
+	return runs
+}
+
+func (r *run) add(start, end evidence.Millis, size int) {
+	r.start, r.end, r.size = min(cmp.Or(r.start, start), start), max(r.end, end), r.size+size
+}
+
+// settled reports whether all of the run is on record and has ended, and no check needs any stage of it by itself.
+func (r *run) settled() bool {
+	return !slices.ContainsFunc(r.queries, func(q *evidence.Query) bool { return q.End == 0 }) &&
+		!slices.ContainsFunc(r.jobs, func(j *job) bool {
+			return j.End == 0 || slices.ContainsFunc(j.stages, func(s *stage) bool {
+				return s.End == 0 || s.Started != s.Ended || s.Code == nil || s.Code.IsLibrary() || s.OOM != nil
+			})
+		})
+}
+
+func (r *run) retire(into *Retired) {
+	into.Queries = append(into.Queries, r.queries...)
+	for _, j := range r.jobs {
+		for _, s := range j.stages {
+			into.Stages = append(into.Stages, s.Stage)
+		}
+	}
+}
+
+func (r *run) markGone(gone map[any]bool) {
+	for _, q := range r.queries {
+		gone[q] = true
+	}
+	for _, j := range r.jobs {
+		gone[j.Job] = true
+		for _, s := range j.stages {
+			gone[s.Stage] = true
+		}
+	}
+}
