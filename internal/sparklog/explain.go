@@ -28,7 +28,7 @@ var (
 // explainParser gathers the plugin's explain output. Each operator's line is followed by those of its scans,
 // partitioning and expressions, and then by its children's, so the last operator seen owns any other line.
 type explainParser struct {
-	store blockStore
+	store *blockStore
 
 	open []explainLine
 	// size is that of the open block's text. Past its limits the block is spoilt, and only its last line is held.

@@ -5,23 +5,22 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
-	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
-func buildBlock(lines []explainLine) *evidence.Explain {
+func buildBlock(lines []explainLine, c cleaner) *evidence.Explain {
 	block := &evidence.Explain{Origin: lines[0].origin}
 	for len(lines) > 0 {
 		n := 1 + slices.IndexFunc(lines[1:], func(l explainLine) bool { return l.isOperator() })
 		if n == 0 {
 			n = len(lines)
 		}
-		block.Operators = append(block.Operators, buildOperator(lines[:n]))
+		block.Operators = append(block.Operators, buildOperator(lines[:n], c))
 		lines = lines[n:]
 	}
 	return block
 }
 
-func buildOperator(lines []explainLine) *evidence.ExplainOp {
+func buildOperator(lines []explainLine, c cleaner) *evidence.ExplainOp {
 	op := &evidence.ExplainOp{Class: strings.Clone(lines[0].class), Depth: lines[0].indent, Mark: lines[0].mark}
 	// A pasted fragment can start below its operator.
 	if !lines[0].isOperator() {
@@ -39,21 +38,21 @@ func buildOperator(lines []explainLine) *evidence.ExplainOp {
 		}
 		switch l.mark {
 		case '!', '$':
-			op.Reasons = appendReasons(op.Reasons, &l)
+			op.Reasons = appendReasons(op.Reasons, &l, c)
 		case '^':
-			op.Bridges = appendReasons(op.Bridges, &l)
+			op.Bridges = appendReasons(op.Bridges, &l, c)
 		}
 	}
 	op.Words, op.Computed = evidence.WordsOf(words.String()), evidence.WordsOf(computed.String())
 	return op
 }
 
-func appendReasons(list []evidence.Reason, l *explainLine) []evidence.Reason {
+func appendReasons(list []evidence.Reason, l *explainLine, c cleaner) []evidence.Reason {
 	for text := range strings.SplitSeq(string(l.appendReasons(nil)), "; ") {
 		if len(list) == maxReasons {
 			break
 		}
-		reason := evidence.Reason{Subject: strings.Clone(l.class), Text: safetext.Clean(text), Origin: l.origin}
+		reason := evidence.Reason{Subject: strings.Clone(l.class), Text: c.clean(text), Origin: l.origin}
 		same := func(r evidence.Reason) bool { return r.Subject == reason.Subject && r.Text == reason.Text }
 		if reason.Text != "" && !slices.ContainsFunc(list, same) {
 			list = append(list, reason)

@@ -41,6 +41,15 @@ type blockStore struct {
 	dropped *dropped
 	lost    bool
 	key     []byte
+	// reasons has the distinct ones, and refusals counts those for whole plans.
+	reasons  cleaner
+	refusals int
+}
+
+func newBlockStore(shared *int, dropped *dropped) *blockStore {
+	return &blockStore{
+		kept: map[uint64]bool{}, twins: map[uint64]*family{}, cousins: map[uint64]*family{}, reasons: cleaner{}, shared: shared, dropped: dropped,
+	}
 }
 
 // A family is the first of some like blocks, and how many of them are kept.
@@ -61,10 +70,10 @@ func (s *blockStore) add(lines []explainLine) {
 		s.fold(twins.first, false)
 	case twins == nil && cousins != nil && (crowded || s.isPast(cousinRoom)):
 		s.fold(cousins.first, true)
-	case s.isPast(strangerRoom):
+	case s.isPast(strangerRoom), cousins == nil && len(s.reasons) >= maxCauses:
 		s.lose(lines[0].origin)
 	default:
-		block := buildBlock(lines)
+		block := buildBlock(lines, s.reasons)
 		s.keep(exact, block)
 		join(s.twins, twinKey, block)
 		join(s.cousins, cousinKey, block)
@@ -74,9 +83,10 @@ func (s *blockStore) add(lines []explainLine) {
 func (s *blockStore) addRefusal(reason string, at evidence.Origin) {
 	switch exact := maphash.String(seed, reason); {
 	case s.kept[exact], !s.seen.add(exact):
-	case s.isPast(strangerRoom):
-		s.lose(at)
+	case s.refusals == maxRefusals:
+		s.dropped.refusals++
 	default:
+		s.refusals++
 		s.keep(exact, &evidence.Explain{Refusal: safetext.Clean(reason), Origin: at})
 	}
 }
@@ -84,9 +94,6 @@ func (s *blockStore) addRefusal(reason string, at evidence.Origin) {
 func (s *blockStore) isPast(room int) bool { return *s.shared > room && s.size > ownRoom }
 
 func (s *blockStore) keep(hash uint64, block *evidence.Explain) {
-	if s.kept == nil {
-		s.kept, s.twins, s.cousins = map[uint64]bool{}, map[uint64]*family{}, map[uint64]*family{}
-	}
 	const perBlock, perOperator, perReason, perWord = 300, 180, 80, 4
 	size := perBlock + len(block.Refusal)
 	for _, op := range block.Operators {

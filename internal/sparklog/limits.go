@@ -15,7 +15,11 @@ const (
 	maxBlockBytes = 16 << 20
 	// maxLiteralLines is how many lines the text of one expression may span.
 	maxLiteralLines = 200
-	maxReasons      = 20
+	// maxReasons are kept for one operator, and maxCauses distinct ones in a log. Each may become a finding.
+	maxReasons = 20
+	maxCauses  = 5000
+	// maxRefusals are the distinct reasons for leaving a whole plan on the CPU.
+	maxRefusals = 100
 
 	// A test suite can start thousands of applications in one process.
 	maxAppIDs = 10_000

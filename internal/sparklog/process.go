@@ -41,7 +41,7 @@ type waiting struct {
 func newProcess(name string, reader *Reader, dropped *dropped) *process {
 	return &process{
 		log:    &evidence.Log{Name: name, Signs: map[evidence.Sign]evidence.Fact{}, Repeats: map[evidence.Sign]int{}},
-		reader: reader, dropped: dropped, explain: explainParser{store: blockStore{shared: &reader.explained, dropped: dropped}},
+		reader: reader, dropped: dropped, explain: explainParser{store: newBlockStore(&reader.explained, dropped)},
 	}
 }
 

@@ -66,7 +66,7 @@ func sizeOf(log *evidence.Log) int {
 
 // dropped counts what of a file was past a limit.
 type dropped struct {
-	lostBlocks, foldedBlocks, longLines, processes, applications, tasks, failedTasks int
+	lostBlocks, foldedBlocks, refusals, longLines, processes, applications, tasks, failedTasks int
 }
 
 // note marks the source as partial only for what may change a judgement.
@@ -82,6 +82,7 @@ func (d *dropped) note(source *evidence.Source) {
 		noun, format string
 	}{
 		{d.foldedBlocks, "block", "%s of explain output like earlier ones"},
+		{d.refusals, "further reason", "%s for leaving a whole plan on the CPU"},
 		{d.processes, "executor", "%s like earlier ones"},
 		{d.applications, "application id", "%s"},
 		{d.tasks, "early task", "%s that never ended"},

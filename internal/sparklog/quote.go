@@ -1,6 +1,7 @@
 package sparklog
 
 import (
+	"hash/maphash"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -20,13 +21,32 @@ func (l *line) raw(size int) evidence.Fact {
 	return evidence.Fact{Text: strings.Clone(head(l.text, size)), Origin: l.at}
 }
 
-// quoteAll reduces every fact of a log to its message, without the time, level and logger before it, and cleans that.
-func quoteAll(log *evidence.Log) {
-	quote := func(fact *evidence.Fact) {
-		if fact.Text != "" {
-			message := strings.TrimLeft(layout().ReplaceAllString(fact.Text, ""), ": ")
-			fact.Text = safetext.Clean(buildPath().ReplaceAllString(message, " $1"))
+// A cleaner remembers, by their hashes, the texts that it has cleaned: the same few come again and again.
+type cleaner map[uint64]string
+
+func (c cleaner) clean(text string) string {
+	const remembered = 2 * maxCauses
+	hash := maphash.String(seed, text)
+	cleaned, known := c[hash]
+	if !known {
+		if cleaned = safetext.Clean(text); len(c) < remembered {
+			c[hash] = cleaned
 		}
+	}
+	return cleaned
+}
+
+// quoteAll reduces every fact of a log to its message, without the time, level and logger before it, and cleans that.
+func quoteAll(log *evidence.Log, c cleaner) {
+	quote := func(fact *evidence.Fact) {
+		message := fact.Text
+		if prefix := layout().FindStringIndex(message); prefix != nil {
+			message = message[prefix[1]:]
+		}
+		if message = strings.TrimLeft(message, ": "); containsAny(message, []string{".cpp:", ".hpp:", ".cu:", ".cuh:"}) {
+			message = buildPath().ReplaceAllString(message, " $1")
+		}
+		fact.Text = c.clean(message)
 	}
 	for sign, fact := range log.Signs {
 		quote(&fact)

@@ -56,9 +56,10 @@ func (r *Reader) Read(ctx context.Context, name string, in io.Reader) ([]*eviden
 	}
 	f.dropped.note(&source)
 	source.Kind = f.logs[0].Kind
+	quotes := cleaner{}
 	for _, log := range f.logs {
 		log.Abridged = f.dropped != dropped{}
-		if quoteAll(log); log.Kind != source.Kind {
+		if quoteAll(log, quotes); log.Kind != source.Kind {
 			source.Kind = evidence.TextLog
 		}
 	}
