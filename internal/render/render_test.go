@@ -12,6 +12,7 @@ import (
 	lt "github.com/gpudoctor/gpudoctor/internal/logtest"
 	"github.com/gpudoctor/gpudoctor/internal/render"
 	"github.com/gpudoctor/gpudoctor/internal/report"
+	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
 func text(t *testing.T, r *report.Report, options render.TextOptions) string {
@@ -94,4 +95,13 @@ func checkManual(all []*checks.Check) string {
 		fmt.Fprintf(&b, "\n## %s\n\n%s\n\n- Severity: %s.\n- Needs: %s.\n", check.Code, escape(check.Explanation), escape(check.Severity), check.Needs.What)
 	}
 	return b.String()
+}
+
+func TestWorkWithNoJobHasNoID(t *testing.T) {
+	r := lt.Check(t, lt.NewLog(lt.Scheduled).End())
+	r.Queries = []report.Query{{Kind: verdict.JobEntry, ID: -1, Description: "orphans", Status: "ended"}}
+	got := text(t, r, render.TextOptions{Width: 100, Verbose: true})
+	if lt.Contains(t, got, "orphans"); strings.Contains(got, "job -1") {
+		t.Errorf("an id that stands for none is shown:\n%s", got)
+	}
 }

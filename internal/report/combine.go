@@ -37,6 +37,11 @@ func Combine(reports []*Report) *Report {
 		gpu, most = gpu+float64(*least)*counted, most+float64(*cmp.Or(r.GPUTimeShareMax, least))*counted
 		measured = measured && (r.GPUTimeShare != nil || counted == 0)
 	}
+	if slices.ContainsFunc(reports, func(r *Report) bool { return r.Verdict != first.Verdict }) {
+		all.Verdict, all.Headline = verdict.Undecided, "The applications' verdicts differ"
+	} else if slices.ContainsFunc(reports, func(r *Report) bool { return r.Headline != first.Headline }) {
+		all.Headline = "Every application is " + strings.ReplaceAll(string(first.Verdict), "-", " ")
+	}
 	all.Summary = human.List(verdicts, 5) + "."
 	all.PlanCoverage = (*Percent)(all.Operators.Coverage())
 	if all.PredictedOperators != nil {
@@ -63,11 +68,6 @@ func Combine(reports []*Report) *Report {
 
 func (r *Report) add(other *Report) {
 	r.Applications = append(r.Applications, other.Application)
-	if other.Verdict != r.Verdict {
-		r.Verdict, r.Headline = verdict.Undecided, "The applications' verdicts differ"
-	} else if other.Headline != r.Headline {
-		r.Headline = "Every application is " + strings.ReplaceAll(string(r.Verdict), "-", " ")
-	}
 	if other.Application.State != r.Application.State {
 		r.Application.State = AppUnknown
 	}
