@@ -71,6 +71,11 @@ linters:
           deny:
             - { pkg: os, desc: a gate is a pure function of a report }
             - { pkg: github.com/gpudoctor/gpudoctor/internal/collect, desc: a gate is a pure function of a report }
+        drawing:
+          files: ["**/internal/render/**", "**/internal/tui/**", "!$test"]
+          deny:
+            - { pkg: github.com/gpudoctor/gpudoctor/internal/collect, desc: it draws finished reports }
+            - { pkg: github.com/gpudoctor/gpudoctor/internal/gate, desc: it draws finished reports }
         clients:
           files: ["!**/internal/httpclient/**"]
           deny:

@@ -4,6 +4,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,11 @@ type Listing struct {
 	Places []evidence.Source
 	// Note is for the user to read first.
 	Note string
+}
+
+// Active returns the applications that have yet to end.
+func (l Listing) Active() []Listed {
+	return slices.DeleteFunc(slices.Clone(l.Apps), func(a Listed) bool { return !a.State.Active() })
 }
 
 // Source gives applications to watch. Its methods send from the caller's goroutine, until they have no more to say or

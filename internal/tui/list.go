@@ -50,13 +50,9 @@ func newList() *list {
 	}}
 }
 
-func active(apps []live.Listed) []live.Listed {
-	return slices.DeleteFunc(slices.Clone(apps), func(a live.Listed) bool { return !a.State.Active() })
-}
-
 // take returns the application that has just started, if it is the only one where none ran before.
 func (l *list) take(listing live.Listing) (started string) {
-	if now := active(listing.Apps); l.waiting() && len(now) == 1 {
+	if now := listing.Active(); l.waiting() && len(now) == 1 {
 		started = now[0].ID
 	}
 	l.listing = &listing
@@ -66,7 +62,7 @@ func (l *list) take(listing live.Listing) (started string) {
 
 // waiting is true while nothing runs and the user is not looking through what has ended.
 func (l *list) waiting() bool {
-	return l.listing != nil && len(l.listing.Places) > 0 && len(active(l.all)) == 0 && !l.moved && l.words == ""
+	return l.listing != nil && len(l.listing.Places) > 0 && len(l.listing.Active()) == 0 && !l.moved && l.words == ""
 }
 
 func (l *list) draw(v *view, width, height int) (lines []string) {

@@ -3,23 +3,20 @@ package tui
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gpudoctor/gpudoctor/internal/collect"
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
 	"github.com/gpudoctor/gpudoctor/internal/live"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/verdict"
 )
 
-// Plain is the watch for a file or a pipe: a line on each change, until the application or ctx ends. It returns the
-// last update. As nobody can choose, it takes the only application that runs, or waits for one.
+// Plain is the watch for a file or a pipe: a line on each change, until the application or ctx ends.  It returns the
+// last update.
 func Plain(ctx context.Context, w io.Writer, options Options) (last live.Update, err error) {
 	var said string
 	say := func(u live.Update) {
@@ -32,64 +29,10 @@ func Plain(ctx context.Context, w io.Writer, options Options) (last live.Update,
 			fmt.Fprintln(w, options.Now().Format(time.TimeOnly), line)
 		}
 	}
-	idle := func(places ...evidence.Source) {
-		why := "no application is running"
-		for _, place := range places {
-			if place.Status == evidence.Failed {
-				why += "; " + place.Name + ": " + strings.Join(place.Notes, "; ")
-			}
-		}
-		say(live.Update{Waiting: why})
+	if err = live.WatchUnattended(ctx, options.Source, say); ctx.Err() != nil {
+		return last, unreported(last)
 	}
-	for {
-		// A folder of logs is no target, but can be listed.
-		if err = options.Source.Watch(ctx, "", say); errors.Is(err, collect.ErrNoTarget) {
-			var id string
-			if id, err = onlyRunning(ctx, options.Source, idle); err == nil {
-				err = options.Source.Watch(ctx, id, say)
-			}
-		}
-		if errors.Is(err, collect.ErrNoneRunning) {
-			idle()
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
-				continue
-			}
-		}
-		if ctx.Err() != nil {
-			return last, unreported(last)
-		}
-		return last, err
-	}
-}
-
-// onlyRunning waits until the list has a running application.
-func onlyRunning(ctx context.Context, source live.Source, idle func(...evidence.Source)) (id string, err error) {
-	listing, stop := context.WithCancel(ctx)
-	defer stop()
-	ended := source.List(listing, func(l live.Listing) {
-		var ids []string
-		for _, app := range active(l.Apps) {
-			ids = append(ids, app.ID)
-		}
-		switch {
-		case len(l.Places) == 0:
-			err = collect.ErrNoTarget
-		case len(ids) == 1:
-			id = ids[0]
-		case len(ids) > 1:
-			err = fmt.Errorf("%d applications are running; add the id of one to the command: %s", len(ids), human.List(ids, 10))
-		default:
-			idle(l.Places...)
-			return
-		}
-		stop()
-	})
-	if id != "" {
-		return id, nil
-	}
-	return "", cmp.Or(err, ended)
+	return last, err
 }
 
 func statusLine(u live.Update, now time.Time) string {
