@@ -39,6 +39,8 @@ var (
 	startsReport = regexp.MustCompile(`^\s*\{\s*"(?:schema|application)"\s*:`)
 )
 
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB for a baseline file or a report", maxSize>>20)
+
 // decoded takes the UTF-16 in which PowerShell saves a command's output.
 func decoded(in io.Reader) io.Reader {
 	return transform.NewReader(in, unicode.BOMOverride(encoding.Nop.NewDecoder()))
@@ -92,12 +94,15 @@ func read(ctx context.Context, name string, request collect.Request, predicted b
 	default:
 		return fromLogs(ctx, request, predicted)
 	}
+	if info.Size() > maxSize {
+		return nil, errTooLarge
+	}
 	text, err := io.ReadAll(io.LimitReader(decoded(in), maxSize+1))
 	if err != nil {
 		return nil, location.Cause(err)
 	}
-	if len(text) > maxSize || info.Size() > maxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a baseline file or a report", maxSize>>20)
+	if len(text) > maxSize {
+		return nil, errTooLarge
 	}
 	return decode(text)
 }
