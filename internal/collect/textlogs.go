@@ -37,7 +37,7 @@ func (c *collector) wantedTextLogs() []*input {
 	id := cmp.Or(c.app.ID, c.id)
 	// A cluster's folder can hold terabytes of other applications' logs.
 	wanted := slices.DeleteFunc(slices.Clone(c.textLogs), func(in *input) bool {
-		inPath := appID.FindAllString(in.Name, -1)
+		inPath := evidence.FindAppIDs(in.Name)
 		return !in.Named && id != "" && inPath != nil && !slices.Contains(inPath, id)
 	})
 	slices.SortStableFunc(wanted, func(a, b *input) int {

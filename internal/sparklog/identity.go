@@ -8,8 +8,15 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
+const (
+	attemptWords  = "ApplicationAttemptId: "
+	executorWords = "Starting executor ID "
+	versionWords  = "Spark version"
+	bannerWords   = " using cudf"
+	nameWords     = "Submitted application: "
+)
+
 var (
-	appID = re(evidence.AppIDPattern)
 	// A log can mention any application, in a path for one. Only after these does it name its own.
 	ownIDAfter = []string{
 		"with app ID ", "Logging events to ", "Submitted application app", "Application report for ", "--app-id",
@@ -41,12 +48,12 @@ func (p *process) yarnAttempt(m []string) {
 func (p *process) identify(text string) {
 	for _, before := range ownIDAfter {
 		if at := strings.Index(text, before); at >= 0 {
-			if id := appID().FindString(head(text[at:], maxQuoted)); id != "" {
+			if id := evidence.FindAppID(head(text[at:], maxQuoted)); id != "" {
 				p.addAppID(id)
 			}
 		}
 	}
-	if m := match(head(text, maxQuoted), "ApplicationAttemptId: ", yarnAttempt); m != nil {
+	if m := match(head(text, maxQuoted), attemptWords, yarnAttempt); m != nil {
 		p.yarnAttempt(m)
 	}
 	first := func(field *string, hint string, value pattern) {
@@ -56,11 +63,11 @@ func (p *process) identify(text string) {
 			}
 		}
 	}
-	first(&p.log.Executor, "Starting executor ID ", executorID)
-	first(&p.log.SparkVersion, "Spark version", sparkVersion)
-	first(&p.log.PluginVersion, " using cudf", banner)
+	first(&p.log.Executor, executorWords, executorID)
+	first(&p.log.SparkVersion, versionWords, sparkVersion)
+	first(&p.log.PluginVersion, bannerWords, banner)
 	if p.log.AppName == "" {
-		if first(&p.log.AppName, "Submitted application: ", submittedName); p.log.AppName != "" {
+		if first(&p.log.AppName, nameWords, submittedName); p.log.AppName != "" {
 			p.submitted = timeOf(text)
 		}
 	}

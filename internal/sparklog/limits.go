@@ -29,13 +29,13 @@ const (
 	maxCrashes      = 1000
 
 	// Past manyProcesses in one file, an executor that shows nothing new is only counted.
-	manyProcesses = 5000
+	manyProcesses = 2000
 	// maxKept is about how many bytes are kept of all the processes in a file.
 	maxKept = 64 << 20
 )
 
-// ErrTooVaried is for a file with so many unlike processes that they cannot be kept.
-var ErrTooVaried = fmt.Errorf("it joins the logs of too many unlike processes, past the limit of %d MiB kept: give those of one application", maxKept>>20)
+// errTooVaried is for a file with so many unlike processes that they cannot be kept.
+var errTooVaried = fmt.Errorf("it joins the logs of too many unlike processes, past the limit of %d MiB kept: give those of one application", maxKept>>20)
 
 // recent is a set that remembers at least its last 100,000 members.
 type recent[K comparable] struct{ newer, older map[K]struct{} }

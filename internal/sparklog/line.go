@@ -25,12 +25,12 @@ const (
 
 // phrasesOf has, for each topic, phrases of which every line about it has one.
 var phrasesOf = map[topic][]string{
-	aboutNewProcess:   {"Container: ", "Spark Executor Command:", "Started daemon with process name"},
-	aboutIdentity:     slices.Concat(ownIDAfter, []string{"ApplicationAttemptId: ", "Starting executor ID ", "Spark version", " using cudf", "Submitted application: "}),
+	aboutNewProcess:   {containerWords, executorCommand, daemonStart},
+	aboutIdentity:     slices.Concat(ownIDAfter, []string{attemptWords, executorWords, versionWords, bannerWords, nameWords}),
 	aboutRefusal:      {refusal},
 	aboutMemory:       slices.Concat(evidence.GPUOOMPhrases, taskFailures),
-	aboutScheduling:   {starved, tooFewSlots, "Lost executor ", "Lost an executor ", "to remove executor"},
-	aboutBarrier:      {"global sync", "Barrier sync epoch", "current progress", "Invoking cuml fit", "Cuml fit complete"},
+	aboutScheduling:   {starved, tooFewSlots, "Lost executor ", "Lost an executor ", removalWords},
+	aboutBarrier:      {globalSync, syncEpoch, syncProgress, fitBegins, fitEnds},
 	aboutStopping:     stopping,
 	aboutHousekeeping: housekeeping,
 }
@@ -66,13 +66,13 @@ const (
 
 // cueTable has the cues by a hash of their first four bytes. It is sparse, so that most places in a line cost one look.
 type cueTable struct {
-	slots   [1 << 15]uint8
+	slots   [1 << 14]uint16
 	buckets [][]*cue
 }
 
 func slotAt(text string) uint32 {
 	const golden = 0x9E3779B1
-	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * golden >> 17
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * golden >> 18
 }
 
 var cues = sync.OnceValue(func() *cueTable {
@@ -81,7 +81,7 @@ var cues = sync.OnceValue(func() *cueTable {
 	add := func(c cue) {
 		slot := &t.slots[slotAt(c.phrase)]
 		if *slot == 0 {
-			*slot, t.buckets = uint8(len(t.buckets)), append(t.buckets, nil)
+			*slot, t.buckets = uint16(len(t.buckets)), append(t.buckets, nil)
 		}
 		c.order, order = order, order+1
 		t.buckets[*slot] = append(t.buckets[*slot], &c)

@@ -49,7 +49,7 @@ func newProcess(name string, reader *Reader, dropped *dropped) *process {
 func (p *process) line(l *line) {
 	explained := p.explain.line(l)
 	// A notebook's driver can start a second context after the first one failed, and then only the second counts.
-	if (explained || l.is(aboutIdentity) && containsAny(l.text, []string{" using cudf", "Running Spark version"})) && p.log.Has(evidence.ContextFailed) {
+	if (explained || l.is(aboutIdentity) && containsAny(l.text, []string{bannerWords, "Running " + versionWords})) && p.log.Has(evidence.ContextFailed) {
 		p.log.Signs, p.waiting = map[evidence.Sign]evidence.Fact{evidence.IsDriver: p.log.Signs[evidence.ContextFailed]}, nil
 	}
 	// Explain output quotes the user's literals, which could read like any message.

@@ -10,6 +10,14 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/safetext"
 )
 
+const (
+	globalSync   = "global sync"
+	syncEpoch    = "Barrier sync epoch"
+	syncProgress = "current progress"
+	fitBegins    = "Invoking cuml fit"
+	fitEnds      = "Cuml fit complete"
+)
+
 // progress follows the tasks that run. Most logs have no barrier, so lines are only taken apart once one shows.
 type progress struct {
 	evidence.Progress
@@ -57,7 +65,7 @@ func (p *progress) line(l *line) {
 		return
 	}
 	p.last = text
-	p.atBarrier = p.atBarrier || l.is(aboutBarrier) && containsAny(text, []string{"global sync", "Barrier sync epoch", "Invoking cuml fit"})
+	p.atBarrier = p.atBarrier || l.is(aboutBarrier) && containsAny(text, []string{globalSync, syncEpoch, fitBegins})
 	now := evidence.Millis(0)
 	if p.atBarrier {
 		now = p.clock.read(text)
@@ -121,7 +129,7 @@ func (p *progress) taskOf(id, stage string) *runningTask {
 
 func (p *progress) barrier(l *line, now evidence.Millis) {
 	text := l.text
-	if m := match(text, "global sync", inBarrier); m != nil {
+	if m := match(text, globalSync, inBarrier); m != nil {
 		task := p.taskOf(m[1], m[2])
 		task.Passed, task.Waiting, task.Waited, task.Line = m[3] == "finished", m[3] != "finished", 0, l.raw(maxTaskLine)
 		if m[3] == "has entered" {
@@ -131,10 +139,10 @@ func (p *progress) barrier(l *line, now evidence.Millis) {
 				task.Waited *= 1000
 			}
 		}
-	} else if m := match(text, "current progress", syncs); m != nil {
+	} else if m := match(text, syncProgress, syncs); m != nil {
 		p.arrive(p.taskOf(m[2], m[1]), &evidence.Sync{Stage: number(m[1]), Arrived: number(m[3]), Of: number(m[4]), Since: now, Line: l.raw(maxTaskLine)})
 	}
-	p.Fitting = (p.Fitting || strings.Contains(text, "Invoking cuml fit")) && !strings.Contains(text, "Cuml fit complete")
+	p.Fitting = (p.Fitting || strings.Contains(text, fitBegins)) && !strings.Contains(text, fitEnds)
 }
 
 func (p *progress) arrive(task *runningTask, sync *evidence.Sync) {

@@ -39,7 +39,7 @@ func (r *Reader) Read(ctx context.Context, name string, in io.Reader) ([]*eviden
 	scanner.Piece = maxLine
 	for line := range scanner.All() {
 		if f.piece(line); f.size > maxKept {
-			return nil, source, ErrTooVaried
+			return nil, source, errTooVaried
 		}
 	}
 	if f.begun != nil {
@@ -128,6 +128,12 @@ func (f *file) message(text string) {
 	}
 }
 
+const (
+	containerWords  = "Container: "
+	executorCommand = "Spark Executor Command:"
+	daemonStart     = "Started daemon with process name"
+)
+
 var containerHeader = re(`^Container: (container_\w+) on `)
 
 func (f *file) line(text string) {
@@ -137,7 +143,7 @@ func (f *file) line(text string) {
 	l := &f.current
 	l.text = text
 	if f.cues.find(l); l.is(aboutNewProcess) {
-		if m := match(head(text, maxQuoted), "Container: ", containerHeader); m != nil && m[1] != f.container {
+		if m := match(head(text, maxQuoted), containerWords, containerHeader); m != nil && m[1] != f.container {
 			f.finish()
 			f.next(strings.Clone(m[1]))
 		} else if f.container == "" && startsExecutor(text) && f.process.isPastItsStart() {
@@ -150,8 +156,8 @@ func (f *file) line(text string) {
 }
 
 func startsExecutor(text string) bool {
-	return strings.Contains(text, "Spark Executor Command:") ||
-		strings.Contains(text, "Started daemon with process name") && strings.Contains(text, "Executor")
+	return strings.Contains(text, executorCommand) ||
+		strings.Contains(text, daemonStart) && strings.Contains(text, "Executor")
 }
 
 func (f *file) next(container string) {

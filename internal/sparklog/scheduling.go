@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	removalWords   = "to remove executor"
 	starved        = "Initial job has not accepted any resources"
 	discoveryFrame = "ResourceDiscoveryScriptPlugin"
 	tooFewSlots    = " slots, but only "
@@ -102,7 +103,7 @@ func (p *process) stoppedComplaining(text string) bool {
 func (p *process) crash(l *line) {
 	m := match(l.text, "Lost ", lostExecutor)
 	if m == nil {
-		m = match(l.text, "to remove executor", removedExecutor)
+		m = match(l.text, removalWords, removedExecutor)
 	}
 	switch {
 	case m == nil, !evidence.IsCrash(l.text), !p.crashed.add(number(m[1])):

@@ -32,7 +32,7 @@ const (
 var banner = re(product + ` (\d[\w.-]*) using cudf`)
 
 var signatures = []signature{
-	{sign: evidence.Banner, text: " using cudf", pattern: banner},
+	{sign: evidence.Banner, text: bannerWords, pattern: banner},
 	{sign: evidence.Banner, text: "Installing extensions to enable rapids GPU SQL support"},
 	// The "enabled" line says "disable" too, and the other way round.
 	{sign: evidence.ModeEnabled, text: " is enabled, to disable GPU support"},
@@ -43,11 +43,11 @@ var signatures = []signature{
 	{sign: evidence.PlannerRan, text: "Plan conversion to the GPU took"},
 
 	{sign: evidence.IsDriver, text: "Running Spark version"},
-	{sign: evidence.IsDriver, text: "Submitted application: "},
+	{sign: evidence.IsDriver, text: nameWords},
 	{sign: evidence.IsDriver, text: "DAGScheduler", pattern: re(`DAGScheduler[\s:\]]`)},
 	{sign: evidence.IsDriver, text: "TaskSchedulerImpl", pattern: re(`TaskSchedulerImpl[\s:\]]`)},
-	{sign: evidence.IsExecutor, text: "Spark Executor Command:"},
-	{sign: evidence.IsExecutor, text: "Started daemon with process name", pattern: re(`Executor`)},
+	{sign: evidence.IsExecutor, text: executorCommand},
+	{sign: evidence.IsExecutor, text: daemonStart, pattern: re(`Executor`)},
 	{sign: evidence.LocalMode, text: "Starting executor ID driver"},
 	{sign: evidence.GPUAssigned, text: "-> [name: ", pattern: re(`(?i)-> \[name: \S*gpu\S*, addresses: \w`)},
 	{sign: evidence.GPUAssigned, text: "taskResourceAssignments", pattern: re(`(?i)Map\(\S*gpu\S* -> `)},
@@ -71,7 +71,7 @@ var signatures = []signature{
 	{sign: evidence.XGBoostOnGPU, text: "Leveraging ", pattern: re(`Leveraging (?:cuda:|gpu device )\d+ to train`)},
 	{sign: evidence.XGBoostOnCPU, text: "Training on CPUs"},
 	{sign: evidence.XGBoostOnCPU, text: "No visible GPU is found, setting device to CPU"},
-	{sign: evidence.CuMLFit, text: "Cuml fit complete"},
+	{sign: evidence.CuMLFit, text: fitEnds},
 	{sign: evidence.TorchOnDriver, text: "Started local training with"},
 }
 
@@ -79,10 +79,10 @@ var signatures = []signature{
 var startSignatures = []signature{
 	{sign: evidence.PluginClassMissing, text: "ClassNotFoundException: " + evidence.PluginClass},
 	// Spark loads these classes before the plugin's own.
-	{sign: evidence.PluginClassMissing, text: "ClassNotFoundException: com.nvidia.spark.rapids.GpuKryoRegistrator"},
+	{sign: evidence.PluginClassMissing, text: "ClassNotFoundException: " + evidence.KryoRegistrator},
 	{sign: evidence.PluginClassMissing, text: "ClassNotFoundException: com.nvidia.spark.ExclusiveModeGpuDiscoveryPlugin"},
 	{sign: evidence.ShuffleClassMissing, text: "ClassNotFoundException: com.nvidia.spark.rapids.", pattern: re(`\.RapidsShuffleManager\b`)},
-	{sign: evidence.ExtensionMissing, text: "Cannot use com.nvidia.spark.rapids.SQLExecPlugin to configure session"},
+	{sign: evidence.ExtensionMissing, text: "Cannot use " + evidence.PluginExtension + " to configure session"},
 	{sign: evidence.InnerClassMissing, text: "ClassNotFoundException: com.nvidia.spark.rapids.Rapids"},
 	{sign: evidence.InnerClassMissing, text: "Could not find properties file cudf-java-version-info"},
 	{sign: evidence.NoShim, text: "Could not find Spark Shim Loader for"},
@@ -109,7 +109,7 @@ var executorSignatures = []signature{
 	{sign: evidence.FirstError, text: "ERROR", pattern: re(`\bERROR\b`), quoteNext: true},
 	{sign: evidence.LaunchFailed, text: "Error", pattern: re(`^Error(?:: | occurred during initialization| opening zip)`)},
 	{sign: evidence.LaunchFailed, text: `Exception in thread "main"`},
-	{sign: evidence.ExecutorInfo, text: "Started daemon with process name"},
+	{sign: evidence.ExecutorInfo, text: daemonStart},
 }
 
 // driverSigns are printed only by a driver.
