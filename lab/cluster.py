@@ -69,7 +69,7 @@ class Cluster(Processes):
         self._daemon(name, "worker.Worker", arguments, options, "Successfully registered")
         return self.folder / name
 
-    def start_history(self, conf: Mapping[str, str] | None = None) -> str:
+    def start_history(self, conf: Mapping[str, str] | None = None, env: Mapping[str, str] | None = None) -> str:
         """Serve the event logs, and return the server's address."""
         port = free_port()
         settings = {
@@ -79,7 +79,7 @@ class Cluster(Processes):
             **(conf or {}),
         }
         options = {"SPARK_HISTORY_OPTS": " ".join(f"-D{key}={value}" for key, value in settings.items())}
-        self._daemon("history", "history.HistoryServer", [], options, "Bound HistoryServer")
+        self._daemon("history", "history.HistoryServer", [], {**options, **(env or {})}, "Bound HistoryServer")
         return f"http://127.0.0.1:{port}"
 
     def start_job(self, job: Sequence[str], conf: Mapping[str, str]) -> subprocess.Popen[bytes]:

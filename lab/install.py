@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,8 @@ HADOOP = CACHE / "hadoop"
 SERVERS = CACHE / "servers"
 # Where Prometheus and promtool are, if they are not on PATH.
 PROMETHEUS = CACHE / "prometheus"
+PROFILER_RELEASE = "26.8.4"
+PROFILER = CACHE / f"profiler-{PROFILER_RELEASE}.jar"
 
 
 def prepare(*programs: str) -> None:
@@ -77,6 +80,18 @@ def install_servers() -> None:
             subprocess.run(["apt-get", "download", "-qq", "prometheus"], check=True, cwd=scratch, stdout=sys.stderr)
             subprocess.run(["dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch], check=True)
             Path(scratch, "usr", "bin").rename(PROMETHEUS)
+
+
+def install_profiler() -> None:
+    """NVIDIA's profiler is a jar inside its Python package."""
+    if PROFILER.exists():
+        return
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", scratch]
+        subprocess.run([*download, f"spark-rapids-user-tools=={PROFILER_RELEASE}"], check=True)
+        with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+            jar = next(name for name in wheel.namelist() if name.endswith(".jar"))
+            Path(wheel.extract(jar, scratch)).rename(PROFILER)
 
 
 def install(release: Release) -> None:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import bench
 from cluster import Cluster
 from hadoop import start_hadoop
 from install import PROMETHEUS, RELEASES, install, install_servers
@@ -64,8 +65,11 @@ def main() -> None:
     serve.add_argument("--worker", action="append", type=json.loads, help='each as {"addresses": ["0"], "cores": 4}')
     again = commands.add_parser("record", help="record testdata/eventlogs again")
     again.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(SCENARIOS)}")
+    timing = commands.add_parser("bench", help="time gpudoctor beside zstd, the history server and NVIDIA's profiler")
+    timing.add_argument("tables", nargs="*", metavar="PART", help=f"default: all of {', '.join(bench.PARTS)}")
+    timing.add_argument("--log", type=Path, help="a .zstd event log for peers and codecs, in the place of a made one")
     arguments = parser.parse_args()
-    for kind, known in (("names", SCENARIOS), ("parts", PARTS)):
+    for kind, known in (("names", SCENARIOS), ("parts", PARTS), ("tables", bench.PARTS)):
         if unknown := set(getattr(arguments, kind, [])) - set(known):
             parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
@@ -79,6 +83,8 @@ def main() -> None:
         up(arguments)
     elif arguments.command == "record":
         record(arguments.names or list(SCENARIOS), ROOT)
+    elif arguments.command == "bench":
+        bench.bench(arguments.tables or bench.PARTS, arguments.log)
     elif arguments.command == "test":
         test = ["go", "test", "-count=1", "-timeout=25m", "-parallel=2", "./internal/labtest/"]
         sys.exit(subprocess.run(test, cwd=ROOT, env={**os.environ, "GPUDOCTOR_LAB": "1"}, check=False).returncode)

@@ -45,13 +45,13 @@ class Processes:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._running: list[subprocess.Popen[bytes]] = []
+        self.running: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in reversed(self._running):
+        for process in reversed(self.running):
             stop(process)
 
     def log(self, name: str) -> str:
@@ -68,7 +68,7 @@ class Processes:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self._running.append(process)
+        self.running.append(process)
         return process
 
     def finish(self, name: str, command: Sequence[str | Path], env: Mapping[str, str], status: int = 0) -> None:

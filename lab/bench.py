@@ -1,0 +1,160 @@
+"""Times gpudoctor beside other readers of the same logs. docs/speed.md has the method."""
+
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import repeat
+from cluster import Cluster
+from install import PROFILER, RELEASES, install_profiler
+from processes import wait_for
+
+PARTS = ("peers", "codecs", "scale", "small")
+GB = 10**9
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: Command) -> Cost:
+    """GNU time stands between, since a child of Python's would be charged with Python's memory."""
+    start = time.perf_counter()
+    done = subprocess.run(["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return Cost(time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def side_by_side(commands: Sequence[Command], runs: int) -> list[Cost]:
+    """Take turns, so that what else the machine does slows all alike. Gives the median time and the most memory."""
+    rounds = [[measure(command) for command in commands] for _ in range(runs)]
+    return [
+        Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def show(log: str, reader: str, cost: Cost, floor: Cost | None) -> None:
+    factor = f"{cost.seconds / floor.seconds:.2f}" if floor else ""
+    print(f"| {log} | {reader} | {cost.seconds:.3g} s | {factor} | {cost.megabytes:,.0f} MB |", flush=True)
+
+
+def java(spark: str, *arguments: str | Path, jar: Path | None = None) -> Command:
+    return ["java", "-cp", f"{jar or '.'}:{RELEASES[spark].home}/jars/*", *arguments]
+
+
+class Bench:
+    def __init__(self, folder: Path, given: Path | None) -> None:
+        self.folder = folder
+        self.program = folder / "gpudoctor"
+        subprocess.run(
+            ["go", "build", "-o", self.program, "./cmd/gpudoctor"], cwd=repeat.RECORDINGS.parents[1], check=True
+        )
+        self.name = given.name if given else "1 GB of tasks"
+        self.log = given.resolve() if given else self.store("tasks.zstd", repeat.batch_job(GB))
+
+    def check(self, log: Path) -> Command:
+        return [self.program, "check", log, "--fail-on", "never", "--policy", "none"]
+
+    def report(self, log: Path) -> dict[str, dict[str, str]]:
+        return dict(
+            json.loads(subprocess.run([*self.check(log), "--format", "json"], check=True, capture_output=True).stdout)
+        )
+
+    def write(self, name: str, pieces: Iterable[bytes]) -> Path:
+        """Spark's own classes compress it, by the name's suffix."""
+        path = self.folder / name
+        print(f"bench: writing {name}", file=sys.stderr)
+        compress = java("4.1", Path(__file__).with_name("Compress.java"), path.suffix[1:], path)
+        command = ["dd", f"of={path}", "bs=1M", "status=none"] if path.suffix == ".log" else compress
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as writer:
+            assert writer.stdin
+            writer.stdin.writelines(pieces)
+        if writer.returncode:
+            sys.exit(f"bench: could not write {name}")
+        return path
+
+    def store(self, name: str, log: repeat.Repeated) -> Path:
+        """A reader that loses tasks is not worth timing."""
+        path = self.write(name, log.pieces)
+        if (counted := json.dumps(self.report(path)["tasks"])) != str(log.tasks):
+            sys.exit(f"bench: gpudoctor counts {counted} of the {log.tasks} tasks in {name}")
+        return path
+
+    def peers(self) -> None:
+        floor, own = side_by_side([["zstd", "-dc", self.log], self.check(self.log)], 15)
+        show(self.name, "`zstd -dc`", floor, floor)
+        show(self.name, "gpudoctor", own, floor)
+        show(self.name, f"History server {RELEASES['4.1'].spark}", self.history_server(), floor)
+        install_profiler()
+        main = "com.nvidia.spark.rapids.tool.profiling.ProfileMain"
+        profile = java("3.5", main, "--csv", "--output-directory", self.folder, self.log, jar=PROFILER)
+        cost = measure(profile)
+        if not any(self.folder.glob("rapids_4_spark_profile/*/*.csv")):
+            sys.exit("bench: NVIDIA's profiler did not read the log")
+        show(self.name, "NVIDIA's profiler", cost, floor)
+
+    def history_server(self) -> Cost:
+        """The time is that of its first answer about the application, once it has started and listed it."""
+        with Cluster(RELEASES["4.1"].home, self.folder / "history") as lab:
+            app_id = self.report(self.log)["application"]["id"]
+            shutil.copy(self.log, lab.events / f"{app_id}.zstd")
+            # The lab's usual options would hold back the JVM's compiler.
+            apps = (
+                lab.start_history(env={"JAVA_TOOL_OPTIONS": "", "SPARK_DAEMON_MEMORY": "4g"}) + "/api/v1/applications"
+            )
+            wait_for("the listing", lambda: app_id.encode() in urllib.request.urlopen(apps).read())
+            start = time.perf_counter()
+            urllib.request.urlopen(f"{apps}/{app_id}/jobs").read()
+            seconds = time.perf_counter() - start
+            status = Path(f"/proc/{lab.running[-1].pid}/status").read_text()
+            return Cost(seconds, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6)
+
+    def codecs(self) -> None:
+        logs = {}
+        for codec in ("zstd", "lz4", "snappy", "lzf"):
+            with subprocess.Popen(["zstd", "-dc", self.log], stdout=subprocess.PIPE) as text:
+                logs[codec] = self.write(f"codec.{codec}", text.stdout or [])
+        floor, *costs = side_by_side([["zstd", "-dc", logs["zstd"]], *map(self.check, logs.values())], 9)
+        for codec, cost in zip(logs, costs, strict=True):
+            show(f"{self.name}, as Spark's {codec}", "gpudoctor", cost, floor)
+
+    def scale(self) -> None:
+        for name, file, log in (
+            ("1 GB of tasks", "large.zstd", repeat.batch_job(GB)),
+            ("10 GB of tasks", "large.zstd", repeat.batch_job(10 * GB)),
+            ("50,000 micro-batches", "large.zstd", repeat.stream(50_000)),
+            ("500,000 micro-batches", "large.zstd", repeat.stream(500_000)),
+            ("200 MB driver log", "large.log", repeat.driver_log(GB // 5)),
+            ("2 GB driver log", "large.log", repeat.driver_log(2 * GB)),
+        ):
+            path = self.store(file, log)
+            floor, own = side_by_side([["zstd", "-dcf", path], self.check(path)], 3)
+            show(name, "gpudoctor", own, floor if path.suffix == ".zstd" else None)
+
+    def small(self) -> None:
+        [own] = side_by_side([self.check(repeat.RECORDINGS / "mllib-scheduled")], 31)
+        show("The recording `mllib-scheduled`", "gpudoctor", own, None)
+
+
+def bench(parts: Sequence[str], log: Path | None) -> None:
+    if missing := [program for program in ("go", "zstd", "time") if not shutil.which(program)]:
+        sys.exit(f"bench: {' and '.join(missing)} must be on PATH; time is GNU's")
+    if log and (log.suffix != ".zstd" or not log.is_file()):
+        sys.exit("bench: --log takes an event log in one file, whose name ends in .zstd")
+    with tempfile.TemporaryDirectory(prefix="gpudoctor-bench-") as folder:
+        runner = Bench(Path(folder), log)
+        print("| Log | Reader | Time | × `zstd -dc` | Peak memory |\n|---|---|---|---|---|")  # noqa: RUF001
+        for part in parts:
+            getattr(runner, part)()
