@@ -78,7 +78,7 @@ class Bench:
         print(f"bench: writing {name}", file=sys.stderr)
         compress = java("4.1", Path(__file__).with_name("Compress.java"), path.suffix[1:], path)
         command = ["dd", f"of={path}", "bs=1M", "status=none"] if path.suffix == ".log" else compress
-        with subprocess.Popen(command, stdin=subprocess.PIPE) as writer:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
             assert writer.stdin
             writer.stdin.writelines(pieces)
         if writer.returncode:

@@ -102,7 +102,7 @@ func (f *judgeFlags) judge(env Environment, apps ...*evidence.App) error {
 	}
 	var reports []*report.Report
 	for _, a := range assessments {
-		reports = append(reports, report.From(a, report.Options{Selection: f.selection, Detail: f.output.detail()}))
+		reports = append(reports, report.From(a, report.Options{Detail: f.output.detail()}))
 	}
 	result := report.Combine(reports)
 	if err := gate.Judge(result, f.rules, assessments...); err != nil {

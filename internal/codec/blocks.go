@@ -132,6 +132,6 @@ func (b *blockReader) lzf() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.out, err = expandLZF(b.out[:0], data[2:], int(binary.BigEndian.Uint16(data)))
+	b.out, err = expandLZF(b.out, data[2:], int(binary.BigEndian.Uint16(data)))
 	return b.out, err
 }

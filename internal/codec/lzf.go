@@ -1,44 +1,56 @@
 package codec
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 var errCorruptLZF = errors.New("lzf: a chunk is corrupt")
 
-// expandLZF decodes one chunk of the given original size into the empty slice out.
+// wide is copied whole where less is asked for, which takes no call. The excess is written over, or lies past the end.
+type wide = [32]byte
+
+// expandLZF decodes one chunk of the given original size into the space of out.
 //
 // A control byte below 32 precedes that many literals plus one. Any other holds a length in its top three bits,
 // continued in the next byte if they are all set, and the high bits of a distance back into the output.
 func expandLZF(out, in []byte, size int) ([]byte, error) {
-	for len(in) > 1 && len(out) < size {
-		control := int(in[0])
-		in = in[1:]
+	const longestCopy = 7 + 2 + 255
+	out = slices.Grow(out[:0], size+longestCopy)[:size+longestCopy]
+	read, written := 0, 0
+	for read+1 < len(in) && written < size {
+		control := int(in[read])
+		read++
 		if control < 32 {
-			if control >= len(in) {
-				return nil, errCorruptLZF
+			if read+len(wide{}) <= len(in) {
+				*(*wide)(out[written:]) = wide(in[read:])
+			} else {
+				copy(out[written:], in[read:])
 			}
-			out, in = append(out, in[:control+1]...), in[control+1:]
+			read, written = read+control+1, written+control+1
 			continue
 		}
 		length := control>>5 + 2
 		if control>>5 == 7 {
-			if len(in) < 2 {
+			if length, read = length+int(in[read]), read+1; read == len(in) {
 				return nil, errCorruptLZF
 			}
-			length, in = length+int(in[0]), in[1:]
 		}
-		from := len(out) - (control&31)<<8 - int(in[0]) - 1
-		in = in[1:]
-		if from < 0 {
+		from, end := written-(control&31)<<8-int(in[read])-1, written+length
+		if read++; from < 0 {
 			return nil, errCorruptLZF
 		}
+		if length <= len(wide{}) && from+length <= written {
+			*(*wide)(out[written:]) = wide(out[from:])
+			written = end
+		}
 		// A copy may overlap its own output, which repeats the pattern.
-		for length > 0 {
-			n := min(length, len(out)-from)
-			out, length = append(out, out[from:from+n]...), length-n
+		for written < end {
+			written += copy(out[written:end], out[from:written])
 		}
 	}
-	if len(in) != 0 || len(out) != size {
+	if read != len(in) || written != size {
 		return nil, errCorruptLZF
 	}
-	return out, nil
+	return out[:size], nil
 }

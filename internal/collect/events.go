@@ -3,7 +3,6 @@ package collect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -14,8 +13,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/human"
-	"github.com/gpudoctor/gpudoctor/internal/lines"
-	"github.com/gpudoctor/gpudoctor/internal/quickjson"
 )
 
 // eventLog is one attempt's event log, in one file or many.
@@ -51,7 +48,7 @@ func (c *collector) group(files []*input) {
 			log.Identity = eventlog.Identify(text)
 			return nil
 		})
-		log.ID = cmp.Or(log.ID, appID.FindString(path.Base(name)))
+		log.ID = cmp.Or(log.ID, evidence.FindAppID(path.Base(name)))
 		c.eventLogs = append(c.eventLogs, log)
 	}
 }
@@ -133,7 +130,7 @@ func (c *collector) readLog(ctx context.Context, log *eventLog, reader *eventlog
 	}
 	read := func(in *input) error {
 		err := in.read(c.Progress, func(text io.Reader) error { return reader.Read(ctx, in.Name, text) })
-		fatal := len(log.steps) == 1 && !c.app.HasEvents || ctx.Err() != nil || errors.Is(err, eventlog.ErrSeveralApplications) || errors.Is(err, lines.ErrTooLong) || errors.Is(err, quickjson.ErrTooDeep)
+		fatal := len(log.steps) == 1 && !c.app.HasEvents || ctx.Err() != nil || eventlog.IsRefusal(err)
 		if err != nil && fatal {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		} else if err != nil {

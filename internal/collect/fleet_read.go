@@ -118,11 +118,10 @@ func (f *Fleet) startOfDownload(ctx context.Context, item Item) *evidence.App {
 
 // startOf reads a log up to its first work, by when Spark has written its configuration and its first executors.
 func startOf(ctx context.Context, file location.File) (*evidence.App, error) {
-	const within = 16 << 20
 	app, in := evidence.NewApp(), input{File: file}
 	return app, in.peek(func(text io.Reader) error {
 		var start []byte
-		lines := bufio.NewReader(io.LimitReader(text, within))
+		lines := bufio.NewReader(io.LimitReader(text, eventlog.IdentityWithin))
 		for recognized := false; ; {
 			line, err := lines.ReadBytes('\n')
 			start, recognized = append(start, line...), recognized || eventlog.Recognize(line)

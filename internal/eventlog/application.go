@@ -32,13 +32,13 @@ func parseIdentity(line []byte) (Identity, error) {
 	return id, err
 }
 
-// identityWithin is how far into a log its identity is looked for. Only the environment comes before it.
-const identityWithin = 16 << 20
+// IdentityWithin is how far into a log its identity is looked for. Only the environment comes before it.
+const IdentityWithin = 16 << 20
 
 // Identify reads the start of a decompressed log. The Identity is zero if the application's start is not there.
 func Identify(in io.Reader) Identity {
-	scanner := bufio.NewScanner(io.LimitReader(in, identityWithin))
-	scanner.Buffer(nil, identityWithin)
+	scanner := bufio.NewScanner(io.LimitReader(in, IdentityWithin))
+	scanner.Buffer(nil, IdentityWithin)
 	for scanner.Scan() {
 		switch eventKind(scanner.Bytes()) {
 		case "ApplicationStart":
@@ -57,7 +57,7 @@ func (r *Reader) applicationStart(line []byte) error {
 		return err
 	}
 	if r.started && (r.app.Ended || id.ID != r.app.ID || id.Attempt != r.app.Attempt) {
-		return ErrSeveralApplications
+		return errSeveralApplications
 	}
 	r.started = true
 	r.app.ID, r.app.Name, r.app.Attempt = id.ID, id.Name, id.Attempt
@@ -86,7 +86,7 @@ type environmentEvent struct {
 func (r *Reader) environment(e *environmentEvent) {
 	r.intake.Environment(intake.Environment{Spark: e.Spark, System: e.System, Classpath: e.Classpath, ScalaVersion: e.JVM["Scala Version"]}, r.at)
 	if e.Hadoop.Types != "" {
-		r.app.Site = evidence.NewConf(r.at, map[string]string{"yarn.resource-types": e.Hadoop.Types})
+		r.app.Site = evidence.NewConf(r.at, map[string]string{evidence.KeyResourceTypes: e.Hadoop.Types})
 	}
 }
 

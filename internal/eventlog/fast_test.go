@@ -56,7 +56,7 @@ func agrees(t *testing.T, r *Reader, line []byte) (fast bool) {
 		form := map[string]*taskForm{"TaskStart": &r.startForm, "TaskEnd": &r.endForm}[kind]
 		e := &taskEvent{}
 		fast = form.read(&taskEvent{}, view(line))
-		got, want, err = e, &taskEvent{}, r.parseTask(e, line, form)
+		got, want, err = e, &taskEvent{}, r.parseTask(e, line, kind == "TaskEnd")
 	case "JobStart", "JobEnd":
 		got, want = &jobEvent{}, &jobEvent{}
 	case "SQLExecutionStart", "SQLAdaptiveExecutionUpdate", "SQLExecutionEnd":
@@ -173,9 +173,9 @@ func TestAnyValidFormGivesTheSameEvidence(t *testing.T) {
 // plainTask takes the fields of a task from a line, after the form of another has been learnt.
 func plainTask(first, line string) (e taskEvent, fast bool, err error) {
 	r := newTestReader()
-	_ = r.parseTask(&taskEvent{}, []byte(first), &r.endForm)
+	_ = r.parseTask(&taskEvent{}, []byte(first), true)
 	fast = r.endForm.read(&taskEvent{}, line)
-	err = r.parseTask(&e, []byte(line), &r.endForm)
+	err = r.parseTask(&e, []byte(line), true)
 	return e, fast, err
 }
 

@@ -63,11 +63,17 @@ func NewReader(app *evidence.App, name string, wanted evidence.Wanted) *Reader {
 	}
 }
 
-// ErrSeveralApplications is for logs that were joined end to end.
-var ErrSeveralApplications = errors.New("it holds the event logs of more than one application or attempt; give one at a time")
+// errSeveralApplications is for logs that were joined end to end.
+var errSeveralApplications = errors.New("it holds the event logs of more than one application or attempt; give one at a time")
 
-// ErrNoEvents is for a log in which no line could be read.
-var ErrNoEvents = errors.New("no line of it is a whole Spark event (a log has one to a line; `jq -c .` undoes pretty-printing)")
+// errNoEvents is for a log in which no line could be read.
+var errNoEvents = errors.New("no line of it is a whole Spark event (a log has one to a line; `jq -c .` undoes pretty-printing)")
+
+// IsRefusal reports whether an error of Read condemns the whole log, where others cost only a part of it.
+func IsRefusal(err error) bool {
+	_, pastLimit := errors.AsType[quickjson.LimitError](err)
+	return pastLimit || errors.Is(err, errSeveralApplications) || errors.Is(err, lines.ErrTooLong)
+}
 
 // Read reads one decompressed part. A part that breaks off is no error: the report says so.
 func (r *Reader) Read(ctx context.Context, name string, in io.Reader) error {
@@ -77,10 +83,10 @@ func (r *Reader) Read(ctx context.Context, name string, in io.Reader) error {
 		r.at = evidence.Origin{Source: name, Line: line.Number}
 		switch err := r.line(line); {
 		case err == nil:
-		case errors.Is(err, ErrSeveralApplications):
+		case errors.Is(err, errSeveralApplications):
 			return err
-		case errors.Is(err, quickjson.ErrTooDeep):
-			return fmt.Errorf("the plan in line %d: %w", line.Number, err)
+		case IsRefusal(err):
+			return fmt.Errorf("the event in line %d: %w", line.Number, err)
 		case line.Unterminated:
 			r.cutInLine = true
 		default:
@@ -109,7 +115,7 @@ func (r *Reader) Missing(why string) {
 // Finish completes the evidence after the last part, and returns how reading went.
 func (r *Reader) Finish() (evidence.Source, error) {
 	if !r.app.HasEvents {
-		return r.source, ErrNoEvents
+		return r.source, errNoEvents
 	}
 	r.finishTasks()
 	if r.badLines > 0 {

@@ -1,7 +1,9 @@
 package eventlog_test
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,5 +142,35 @@ func TestCutAtAnyByte(t *testing.T) {
 	}
 	if diff := cmp.Diff(map[verdict.Verdict]bool{verdict.Accelerated: true, verdict.Undecided: true}, seen); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAPlanPastTheLimitIsRefused(t *testing.T) {
+	ofDepth := func(depth int) string {
+		q := lt.GPUQuery(1000)
+		q.Plan = lt.Chain(slices.Repeat([]string{"GpuFilter"}, depth)...)
+		return lt.NewLog(lt.Loaded).Query(q).End()
+	}
+	if r := lt.Check(t, ofDepth(3900)); r.Operators.GPU != 3900 {
+		t.Errorf("within the limit: %+v", r.Operators)
+	}
+	_, err := collect.Collect(t.Context(), lt.Request(ofDepth(4100)))
+	if err == nil || !strings.Contains(err.Error(), "line 5: it is nested deeper than the limit of 4000 levels") {
+		t.Errorf("past the limit: %.300v", err)
+	}
+}
+
+func TestSerialNumbersDoNotMakeMicroBatchesDiffer(t *testing.T) {
+	const id = "4ed4eac2-7a27-440c-838c-3eaf1e07dbfb"
+	log := lt.NewLog(lt.Loaded)
+	for i := range 3 {
+		state := fmt.Sprintf("Scan ExistingRDD Delta Table State #%d - s3://lake/t/_delta_log", i)
+		log.Query(lt.Query{
+			Description: "described by its user", Settings: lt.Conf{"sql.streaming.queryId": id}, Plan: lt.Chain("Project", state),
+			Stages: []lt.Stage{{Scopes: []string{state, fmt.Sprintf("map @ 19:02:0%d", i)}, Millis: 5}},
+		})
+	}
+	if r := lt.Check(t, log.End()); len(r.Queries) != 1 || len(r.Queries[0].Stages) != 1 || r.Operators.CPU != 2 {
+		t.Errorf("got %+v", r.Queries)
 	}
 }

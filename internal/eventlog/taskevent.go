@@ -24,7 +24,11 @@ type taskEvent struct {
 }
 
 // parseTask decodes a task's start or end. The strings in e are valid only as long as the line is.
-func (r *Reader) parseTask(e *taskEvent, line []byte, form *taskForm) error {
+func (r *Reader) parseTask(e *taskEvent, line []byte, end bool) error {
+	form := &r.startForm
+	if end {
+		form = &r.endForm
+	}
 	if form.read(e, view(line)) {
 		return nil
 	}
@@ -36,8 +40,8 @@ func (r *Reader) parseTask(e *taskEvent, line []byte, form *taskForm) error {
 	if whole.Stage < 0 || whole.Info.Launch == 0 {
 		return errNotAnEvent
 	}
-	if *e = whole; e.Outcome.Reason == "" || e.Outcome.Reason == "Success" {
-		form.learn(view(line))
+	if *e = whole; !end || e.Outcome.Reason == "Success" {
+		form.learn(view(line), end)
 	}
 	return nil
 }
@@ -76,11 +80,11 @@ var taskFields = map[[2]string]taskField{
 
 // learn takes the form of a valid event, if its start is as plain as Spark's: no white space, escape or list, and
 // objects only one deep.
-func (f *taskForm) learn(line string) {
+func (f *taskForm) learn(line string, end bool) {
 	var form taskForm
 	var object string
 	missing := uint(1<<endReason - 1<<stageID)
-	if strings.Contains(line, "Task End Reason") {
+	if end {
 		missing |= 1 << endReason
 	}
 	for from, at := 0, 1; missing != 0; at++ {

@@ -69,7 +69,7 @@ func (r *Reader) share(stage *evidence.Stage, executor string) int {
 
 func (r *Reader) taskStart(line []byte) error {
 	var e taskEvent
-	if err := r.parseTask(&e, line, &r.startForm); err != nil {
+	if err := r.parseTask(&e, line, false); err != nil {
 		return err
 	}
 	r.saw(e.Info.Launch)
@@ -82,7 +82,7 @@ func (r *Reader) taskStart(line []byte) error {
 
 func (r *Reader) taskEnd(line []byte) error {
 	var e taskEvent
-	if err := r.parseTask(&e, line, &r.endForm); err != nil {
+	if err := r.parseTask(&e, line, true); err != nil {
 		return err
 	}
 	// When an executor is lost, Spark ends the tasks whose output it held a second time.

@@ -78,3 +78,18 @@ func TestAPanicWhileReadingAheadIsAnError(t *testing.T) {
 		t.Errorf("got %q, %v", texts, s.Err())
 	}
 }
+
+func TestALongLineInPieces(t *testing.T) {
+	long := strings.Repeat("x", 3<<20)
+	scanner := lines.NewScanner(t.Context(), strings.NewReader("a\n"+long+"y\nb\n"))
+	scanner.Piece = 1 << 20
+	byNumber, pieces := map[int]string{}, 0
+	for line := range scanner.All() {
+		if byNumber[line.Number] += string(line.Text); line.More {
+			pieces++
+		}
+	}
+	if pieces != 2 || !cmp.Equal(byNumber, map[int]string{1: "a", 2: long + "y", 3: "b"}) {
+		t.Errorf("%d lines, and %d pieces that go on", len(byNumber), pieces)
+	}
+}

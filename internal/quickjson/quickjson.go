@@ -14,18 +14,28 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// MaxDepth is how many objects deep a value that is decoded may be.
-const MaxDepth = 4000
+// Limits on what is decoded of one value. What is passed over does not count.
+const (
+	MaxDepth = 4000
+	MaxItems = 500_000
+)
 
-// ErrTooDeep is for a value that is nested deeper than MaxDepth.
-var ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
+// LimitError is for a value that is past a limit.
+type LimitError string
+
+func (e LimitError) Error() string { return string(e) }
+
+var (
+	errTooDeep = LimitError(fmt.Sprintf("it is nested deeper than the limit of %d levels", MaxDepth))
+	errTooMany = LimitError(fmt.Sprintf("its lists have more than the limit of %d items", MaxItems))
+)
 
 // Decoder remembers what it has learnt of types. It is for one goroutine, and its zero value is ready.
 type Decoder struct {
-	in     jx.Decoder
-	fields map[reflect.Type][]field
-	depth  int
-	text   []byte
+	in           jx.Decoder
+	fields       map[reflect.Type][]field
+	depth, items int
+	text         []byte
 }
 
 type field struct {
@@ -36,10 +46,12 @@ type field struct {
 // Unmarshal is json.Unmarshal, but that it leaves bytes that are not UTF-8 as they are.
 func (d *Decoder) Unmarshal(data []byte, into any) error {
 	d.in.ResetBytes(data)
-	d.depth = 0
-	if err := d.value(reflect.ValueOf(into).Elem()); errors.Is(err, ErrTooDeep) {
-		return ErrTooDeep
-	} else if err != nil {
+	d.depth, d.items = 0, 0
+	if err := d.value(reflect.ValueOf(into).Elem()); err != nil {
+		// The library wraps it at every level.
+		if limit, ok := errors.AsType[LimitError](err); ok {
+			return limit
+		}
 		return err
 	}
 	if err := d.in.Skip(); err != io.EOF { //nolint:errorlint // An end within a second value comes wrapped.
@@ -84,6 +96,9 @@ func (d *Decoder) value(v reflect.Value) (err error) {
 func (d *Decoder) list(v reflect.Value) error {
 	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	return d.in.Arr(func(*jx.Decoder) error {
+		if d.items++; d.items > MaxItems {
+			return errTooMany
+		}
 		n := v.Len()
 		v.Grow(1)
 		v.SetLen(n + 1)
@@ -93,7 +108,7 @@ func (d *Decoder) list(v reflect.Value) error {
 
 func (d *Decoder) object(v reflect.Value) error {
 	if d.depth++; d.depth > MaxDepth {
-		return ErrTooDeep
+		return errTooDeep
 	}
 	fields := d.fieldsOf(v.Type())
 	err := d.in.ObjBytes(func(_ *jx.Decoder, key []byte) error {

@@ -46,15 +46,17 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	})
 }
 
-func TestDepthIsLimited(t *testing.T) {
+func TestLimits(t *testing.T) {
 	var decoder quickjson.Decoder
-	nested := func(depth int) []byte {
-		return []byte(strings.Repeat(`{"children":[`, depth) + strings.Repeat("]}", depth))
-	}
-	if err := decoder.Unmarshal(nested(quickjson.MaxDepth+1), &tree{}); !errors.Is(err, quickjson.ErrTooDeep) {
-		t.Errorf("past the limit: %.200v", err)
-	}
-	if err := decoder.Unmarshal(nested(quickjson.MaxDepth), &tree{}); err != nil {
-		t.Errorf("at the limit: %.200v", err)
+	for limit, text := range map[int]func(int) string{
+		quickjson.MaxDepth: func(n int) string { return strings.Repeat(`{"children":[`, n) + strings.Repeat("]}", n) },
+		quickjson.MaxItems: func(n int) string { return `{"children":[{}` + strings.Repeat(",{}", n-1) + "]}" },
+	} {
+		if err, ok := errors.AsType[quickjson.LimitError](decoder.Unmarshal([]byte(text(limit+1)), &tree{})); !ok {
+			t.Errorf("past the limit of %d: %.200v", limit, err)
+		}
+		if err := decoder.Unmarshal([]byte(text(limit)), &tree{}); err != nil {
+			t.Errorf("at the limit of %d: %.200v", limit, err)
+		}
 	}
 }
