@@ -76,17 +76,17 @@ func lintOnce(t *testing.T, request lint.Request) {
 const gpuJob = "--conf spark.plugins=com.nvidia.spark.SQLPlugin --conf spark.executor.resource.gpu.amount=2 --conf spark.task.resource.gpu.amount=0.3 "
 
 func FuzzSubmitLine(f *testing.F) {
-	f.Add("spark-submit --master yarn --executor-cores 8 --executor-memory 8g " + gpuJob + "--jars rapids-4-spark_2.12-25.04.0.jar, b.jar j.py --conf spark.a=1 -p x")
-	f.Add("env A=1 pyspark --master local[4] —conf spark.rapids.sql.enable=true -c spark.rapids.memory.pinnedPool.size 2G --conf=spark.shuffle.manager=x spark.b=1 job.py")
-	f.Add("spark-sql --master k8s://h --packages com.nvidia:rapids-4-spark_2.13:26.08.1 --conf spark.executor.resource.nvidia/mig.amount=1 -e x")
+	addExtremes(f, "spark-submit --master yarn --executor-cores 8 --executor-memory 8g " + gpuJob + "--jars rapids-4-spark_2.12-25.04.0.jar, b.jar j.py --conf spark.a=1 -p x")
+	addExtremes(f, "env A=1 pyspark --master local[4] —conf spark.rapids.sql.enable=true -c spark.rapids.memory.pinnedPool.size 2G --conf=spark.shuffle.manager=x spark.b=1 job.py")
+	addExtremes(f, "spark-sql --master k8s://h --packages com.nvidia:rapids-4-spark_2.13:26.08.1 --conf spark.executor.resource.nvidia/mig.amount=1 -e x")
 	f.Fuzz(func(t *testing.T, line string) { lintOnce(t, lint.Request{Command: strings.Split(line, " ")}) })
 }
 
 func FuzzConfiguration(f *testing.F) {
-	f.Add("#!/bin/bash\nO=\"" + gpuJob + "\"\nfor i in 1; do spark-submit $O --master spark://m:7077 \\ \n --executor-cores ${C:-4} j.py \"$@\"; done")
-	f.Add("spark.master yarn\nspark.executor.cores=16\n# c\nspark.task.resource.gpu.amount : 1\nspark.executor.resource.gpu.amount 1\nspark.plugins com.nvidia.spark.SQLPlugin")
-	f.Add("export SPARK_WORKER_OPTS=\"-Dspark.worker.resource.gpu.amount=4 -Dspark.worker.resource.gpu.discoveryScript=x\"")
-	f.Add("kind: SparkApplication\nspec:\n  sparkConf: {spark.plugins: com.nvidia.spark.SQLPlugin}\n  executor: {cores: 4, memory: 8g, gpu: {name: nvidia.com/gpu, quantity: 2}}\n  deps: {jars: [a.jar]}")
+	addExtremes(f, "#!/bin/bash\nO=\"" + gpuJob + "\"\nfor i in 1; do spark-submit $O --master spark://m:7077 \\ \n --executor-cores ${C:-4} j.py \"$@\"; done")
+	addExtremes(f, "spark.master yarn\nspark.executor.cores=16\n# c\nspark.task.resource.gpu.amount : 1\nspark.executor.resource.gpu.amount 1\nspark.plugins com.nvidia.spark.SQLPlugin")
+	addExtremes(f, "export SPARK_WORKER_OPTS=\"-Dspark.worker.resource.gpu.amount=4 -Dspark.worker.resource.gpu.discoveryScript=x\"")
+	addExtremes(f, "kind: SparkApplication\nspec:\n  sparkConf: {spark.plugins: com.nvidia.spark.SQLPlugin}\n  executor: {cores: 4, memory: 8g, gpu: {name: nvidia.com/gpu, quantity: 2}}\n  deps: {jars: [a.jar]}")
 	f.Fuzz(func(t *testing.T, text string) {
 		lintOnce(t, lint.Request{Files: []string{"-"}, Stdin: strings.NewReader(text)})
 	})
@@ -108,8 +108,8 @@ func judgeBy(t *testing.T, rules gate.Rules) {
 func fuzzFile(f *testing.F, read func(t *testing.T, name string)) {
 	f.Helper()
 	name := filepath.Join(f.TempDir(), "file")
-	f.Fuzz(func(t *testing.T, text []byte) {
-		if err := os.WriteFile(name, text, 0o600); err != nil {
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		read(t, name)
@@ -117,8 +117,8 @@ func fuzzFile(f *testing.F, read func(t *testing.T, name string)) {
 }
 
 func FuzzPolicy(f *testing.F) {
-	f.Add(lt.Bytes(f, "../policy/testdata/v1.yaml"))
-	f.Add([]byte("---\nallow: [&a {operator: Filter, query: CPU, reason: r}, *a]\nqueries: [{query: on, min-coverage: 1, reason: r}]"))
+	addExtremes(f, lt.Text(f, "../policy/testdata/v1.yaml"))
+	addExtremes(f, "---\nallow: [&a {operator: Filter, query: CPU, reason: r}, *a]\nqueries: [{query: on, min-coverage: 1, reason: r}]")
 	fuzzFile(f, func(t *testing.T, name string) {
 		t.Helper()
 		if p, err := policy.Resolve(map[string]string{policy.File: name}, noVariables, "."); err == nil {
@@ -128,8 +128,8 @@ func FuzzPolicy(f *testing.F) {
 }
 
 func FuzzBaseline(f *testing.F) {
-	f.Add(lt.Bytes(f, "../baseline/testdata/v1.yaml"))
-	f.Add(lt.Bytes(f, "../baseline/testdata/report-v1.json"))
+	addExtremes(f, lt.Text(f, "../baseline/testdata/v1.yaml"))
+	f.Add(lt.Text(f, "../baseline/testdata/report-v1.json"))
 	// A baseline of the run's own queries, so that comparing gets past matching them.
 	faster := lt.GPUQuery(1)
 	faster.Description = lt.CPUQuery(1).Description
@@ -142,7 +142,7 @@ func FuzzBaseline(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(text)
+		addExtremes(f, string(text))
 	}
 	fuzzFile(f, func(t *testing.T, name string) {
 		t.Helper()

@@ -70,7 +70,7 @@ func fuzzSite(f *testing.F, request collect.Request, paths string, parts ...stri
 		return !slices.ContainsFunc(strings.Fields(paths), func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 	})
 	for i, path := range replaced {
-		for _, seed := range []string{whole[path], "null", "[null]", "{}", "[{}]"} {
+		for _, seed := range append(extremes(whole[path]), "null", "[null]", "{}", "[{}]") {
 			f.Add(uint8(i), seed)
 		}
 	}
@@ -110,7 +110,7 @@ func matrix(labels string, first, rise int, names ...string) string {
 	var all []string
 	for _, name := range names {
 		var values []string
-		for second := 0; second <= 120; second += 30 {
+		for second := 0; second <= 120; second += 60 {
 			values = append(values, fmt.Sprintf(`[%d,"%d"]`, lt.Start/1000+int64(second), first+rise*second))
 		}
 		all = append(all, fmt.Sprintf(`{"metric":{"__name__":%q,%s},"values":[%s]}`, name, labels, strings.Join(values, ",")))
@@ -125,8 +125,15 @@ func FuzzPrometheus(f *testing.F) {
 	devices := matrix(`"uuid":"GPU-a","gpu":"GPU 0","fault":"thermal","app_id":"other"`, 1, 1, sample.GPUInfo, sample.FaultSeconds, sample.HolderMemory)
 	exporter := matrix(card, 90, 0, "DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_DEV_POWER_USAGE", "DCGM_FI_DEV_POWER_MGMT_LIMIT")
 	fleet := `{"__name__":"DCGM_FI_DEV_GPU_UTIL",` + card + "}"
-	f.Add(agents, devices, "")
-	f.Add("", exporter, fleet)
+	for _, seed := range extremes(agents) {
+		f.Add(seed, devices, "")
+	}
+	for _, seed := range extremes(devices) {
+		f.Add(agents, seed, "")
+	}
+	for _, seed := range extremes(exporter) {
+		f.Add("", seed, fleet)
+	}
 	f.Fuzz(func(t *testing.T, ofExecutors, ofGPUs, series string) {
 		request := training()
 		request.Sampling.Prometheus = []string{site}
@@ -148,9 +155,9 @@ func FuzzPrometheus(f *testing.F) {
 // FuzzSamples gives the same text as a recording and as an agent's reply.
 func FuzzSamples(f *testing.F) {
 	busy := nvmltest.Record(lt.AppID, "1", lt.Start).For(4, 90).For(1, 100, nvmltest.Spinning, nvmltest.Beside("other", "2", 5), nvmltest.Faulty("thermal")).String()
-	f.Add(busy)
+	addExtremes(f, busy)
 	f.Add(nvmltest.Record(lt.AppID, "1", lt.Start).For(1, 0, nvmltest.Unopened).Skip(50).For(1, 50, nvmltest.Untold).String())
-	f.Add(lt.Text(f, "../sample/testdata/synthetic-v1.jsonl"))
+	addExtremes(f, lt.Text(f, "../sample/testdata/synthetic-v1.jsonl"))
 	f.Fuzz(func(t *testing.T, recording string) {
 		request := training()
 		request.Sampling.Agents = []string{site}
