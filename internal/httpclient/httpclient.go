@@ -22,6 +22,8 @@ import (
 const MaxReply = 64 << 20
 
 const (
+	// maxObjects bounds what a reply becomes in memory: each object takes far more there than its braces.
+	maxObjects = 2_000_000
 	retries = 2
 	// slowestReply is how many timeouts a reply other than a log may take in all, if it keeps trickling in.
 	slowestReply = 4
@@ -113,6 +115,9 @@ func (c *Client) JSON(ctx context.Context, address string, into any) error {
 	text, from, err := c.Page(ctx, address)
 	if err != nil {
 		return err
+	}
+	if strings.Count(text, "{") > maxObjects {
+		return fmt.Errorf("its reply has more than the limit of %d objects", maxObjects)
 	}
 	if json.Unmarshal([]byte(text), into) == nil {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -19,7 +20,7 @@ const Parallel = 6
 func newTransport(options Options) (*http.Transport, error) {
 	config := &tls.Config{}
 	if name := cmp.Or(options.CAFile, options.Getenv("GPUDOCTOR_CA_FILE")); name != "" {
-		pem, err := os.ReadFile(name)
+		pem, err := readAuthorities(name)
 		if err != nil {
 			return nil, fmt.Errorf("the CA file: %w", err)
 		}
@@ -44,6 +45,16 @@ func newTransport(options Options) (*http.Transport, error) {
 		transport.RegisterProtocol("https", options.Network)
 	}
 	return transport, nil
+}
+
+// readAuthorities reads far more than a system's whole bundle, which has 200 KiB.
+func readAuthorities(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxReply))
 }
 
 // impatientConn fails once the other side has been silent for the timeout.

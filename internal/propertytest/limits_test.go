@@ -66,3 +66,9 @@ func TestAServerThatIgnoresPagingIsNotAskedForEver(t *testing.T) {
 	servers["/driver/api/v1/applications/"+lt.AppID+"/sql"] = "[" + strings.Join(page, ",") + "]"
 	lt.Contains(t, ask(t, servers, collect.Request{Current: []string{site + "/driver"}}), "the same ones for every page")
 }
+
+func TestAReplyOfTooManyObjectsIsRefused(t *testing.T) {
+	servers := lt.Site{"/api/v1/applications": "[" + strings.Repeat("{},", 2_000_000) + "{}]"}
+	_, err := collect.Collect(t.Context(), collect.Request{Current: []string{site}, Network: &network{Handler: servers}})
+	lt.Contains(t, fmt.Sprint(err), "limit of 2000000 objects")
+}
