@@ -29,11 +29,18 @@ func (p *parser) readArguments() {
 	}
 }
 
+// asksNothing is true of the options with which Spark starts no application.
+func asksNothing(e entry) bool {
+	return slices.Contains([]string{"--help", "-h", "--version", "--kill", "--status"}, e.option)
+}
+
+// StartsApplication is false of a line that asks for help, a version or a driver's state, or kills one.
+func (c *Command) StartsApplication() bool {
+	return !slices.ContainsFunc(c.asRead.entries, asksNothing)
+}
+
 // findApplication is for a line with no application file. That is often the last of --jars.
 func (p *parser) findApplication() {
-	asksNothing := func(e entry) bool {
-		return slices.Contains([]string{"--help", "-h", "--version", "--kill", "--status"}, e.option)
-	}
 	if p.application != nil || p.shell || p.Unread.Origin.Seen() || slices.ContainsFunc(p.entries, asksNothing) {
 		return
 	}

@@ -29,11 +29,13 @@ var ErrUnknownFile = errors.New("it has no spark-submit, pyspark or spark-shell 
 var (
 	manifest         = regexp.MustCompile(`\bkind"?\s*:\s*["']?(?:Scheduled)?SparkApplication\b`)
 	propertyLine     = regexp.MustCompile(`(?mi)^[ \t]*(?:--conf[ \t]+)?spark\.[\w./-]+(?:[ \t=:]|$)`)
-	launcherLine     = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:["'\s\\\x{a0}]|$)`)
+	launcherLine     = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:\.cmd)?(?:["'\s\\\x{a0}]|$)`)
 	mentionsLauncher = regexp.MustCompile(`spark[23]?-(?:submit|shell|sql)|pyspark[23]?\s+[-\\]`)
 	hiddenCommand    = regexp.MustCompile(`(?m)^[^#\n]*(?:spark[23]?-(?:submit|shell|sql)|bin/pyspark)[\s\\]+--`)
 	printedName      = regexp.MustCompile(`\\?"name\\?"\s*:\s*\\?"([\w./-]+)\\?"\s*,\s*\\?"addresses\\?"\s*:\s*(?:\[([^\]$]*)\])?`)
-	hadoopSetting    = regexp.MustCompile(`(?s)^\s*<.*<configuration`)
+	// cmd continues a line with a caret, and PowerShell with a backquote.
+	windowsLine   = regexp.MustCompile(`(?mi)^@echo off|^[^#\n\x60]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?)(?:\.cmd)?"?[ \t](?:[^\n\x60]*[ \t])?[\^\x60][ \t]*$`)
+	hadoopSetting = regexp.MustCompile(`(?s)^\s*<.*<configuration`)
 )
 
 // ReadFile tells a file's kind from its content, and reads it.
@@ -44,6 +46,8 @@ func ReadFile(name string, in io.Reader) (file File, err error) {
 		return file, err
 	case strings.Contains(text, "\x00"), strings.HasPrefix(text, `{"Event"`):
 		return file, ErrUnknownFile
+	case windowsLine.MatchString(text):
+		return file, errors.New("it is a Windows batch or PowerShell script, which lint cannot read: put `gpudoctor lint --` before its spark-submit, and run that")
 	case hadoopSetting.MatchString(text), strings.HasPrefix(strings.TrimSpace(text), "<configuration"):
 		file.Site, err = parseSite(name, text)
 		return file, err

@@ -57,6 +57,13 @@ func ReadProperties(name string, in io.Reader) (*Document, error) {
 
 var confInFile = regexp.MustCompile(`^\s*--conf\s+["']?(spark\.\S*?=.*?)["']?[\s\\]*$`)
 
+// SetsNothing is true of a blank line, a comment, and a line with no key, such as a rule of equals signs. Java takes
+// that too, where the library fails and leaves a goroutine behind.
+func SetsNothing(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || strings.ContainsAny(line[:1], "#!=:")
+}
+
 // parseProperties hands the library one logical line at a time, as it keeps neither line numbers nor repeated keys.
 func parseProperties(name, text string) (*Document, error) {
 	d := &Document{Kind: Properties, Origin: evidence.Origin{Source: name}}
@@ -64,7 +71,7 @@ func parseProperties(name, text string) (*Document, error) {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	for i := 0; i < len(lines); i++ {
 		first, at := i, evidence.Origin{Source: name, Line: i + 1}
-		if line := strings.TrimSpace(lines[i]); line == "" || line[0] == '#' || line[0] == '!' {
+		if SetsNothing(lines[i]) {
 			d.entries = append(d.entries, entry{text: lines[i]})
 			continue
 		}
