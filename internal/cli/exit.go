@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gpudoctor/gpudoctor/internal/safetext"
+	"github.com/gpudoctor/gpudoctor/internal/live"
 )
 
 // Exit codes, the same in every format.
@@ -52,8 +52,5 @@ func exitCode(env Environment, err error) int {
 }
 
 func printError(env Environment, err error) {
-	// A message can quote an argument, a file's name or a server's reply.
-	for line := range strings.SplitSeq(strings.TrimSpace("gpudoctor: "+err.Error()), "\n") {
-		fmt.Fprintln(env.Stderr, safetext.MaskMessage(safetext.Printable(line)))
-	}
+	fmt.Fprintln(env.Stderr, "gpudoctor:", strings.TrimSpace(live.Reason(err)))
 }

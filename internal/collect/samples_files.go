@@ -8,7 +8,6 @@ import (
 	"io"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -78,7 +77,7 @@ func listRecordings(ctx context.Context, opener *location.Opener, name string, s
 	if name == "-" {
 		return opener.Stream("standard input", stdin)
 	}
-	if !location.IsWebHDFS(name) && (strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")) {
+	if isOnWeb(name) {
 		return opener.Download(ctx, nameOfPlace(name), name)
 	}
 	place, err := opener.Find(name)

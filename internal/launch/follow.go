@@ -90,7 +90,7 @@ func after(event <-chan struct{}, delay time.Duration, do func()) {
 
 func (s *submission) hasPlaceToAsk(request collect.Request) bool {
 	return len(request.Current)+len(request.History)+len(request.LogDirs) > 0 || s.Mark != "" ||
-		s.Conf[keyEventLogDir]+s.Conf["spark.history.fs.logDirectory"]+s.Conf["spark.yarn.historyServer.address"]+s.Conf[keyResourceManager] != ""
+		s.Conf[evidence.KeyEventLogDir]+s.Conf[evidence.KeyHistoryDir]+s.Conf[evidence.KeyHistoryServer]+s.Conf[evidence.KeyResourceManager] != ""
 }
 
 // watch returns once the event log has been read to its end, or a while after the last sign of life.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +55,7 @@ func (r *run) gather(ctx context.Context, impatient <-chan struct{}, samples []s
 
 func (s *submission) awaitShutdown(impatient <-chan struct{}) {
 	inProgress := func(name string) bool {
-		isOpen := func(name string) bool { return strings.HasSuffix(name, ".inprogress") }
+		isOpen := func(name string) bool { return strings.HasSuffix(name, evidence.InProgress) }
 		return isOpen(name) || slices.ContainsFunc(namesIn(filepath.Join(s.Events, name)), isOpen)
 	}
 	mayWriteMore := func(logs []string) bool { return len(logs) == 0 || slices.ContainsFunc(logs, inProgress) }
@@ -71,8 +70,6 @@ func (s *submission) awaitShutdown(impatient <-chan struct{}) {
 	}
 }
 
-var appID = regexp.MustCompile(evidence.AppIDPattern)
-
 func (s *submission) newEventLogs() []string {
 	if s.Events == "" {
 		return nil
@@ -80,9 +77,9 @@ func (s *submission) newEventLogs() []string {
 	// An application that was running before may have ended, and so renamed its log, since.
 	before := map[string]bool{}
 	for _, name := range s.Before {
-		before[strings.TrimSuffix(name, ".inprogress")] = true
+		before[strings.TrimSuffix(name, evidence.InProgress)] = true
 	}
-	return slices.DeleteFunc(namesIn(s.Events), func(name string) bool { return before[strings.TrimSuffix(name, ".inprogress")] })
+	return slices.DeleteFunc(namesIn(s.Events), func(name string) bool { return before[strings.TrimSuffix(name, evidence.InProgress)] })
 }
 
 // textLogs is what a submission printed. It is read once, however many applications the JVM ran.
@@ -145,7 +142,7 @@ func (s *submission) targets(ids []string) ([]string, error) {
 	}
 	var targets []string
 	for _, name := range names {
-		ids = slices.DeleteFunc(ids, func(id string) bool { return id == appID.FindString(name) })
+		ids = slices.DeleteFunc(ids, func(id string) bool { return id == evidence.FindAppID(name) })
 		targets = append(targets, filepath.Join(s.Events, name))
 	}
 	return append(targets, ids...), nil
@@ -190,7 +187,7 @@ func (s *submission) read(ctx context.Context, request collect.Request) ([]*evid
 			text.addTo(app)
 		} else {
 			app = withoutEvents()
-			app.ID, app.Sources = appID.FindString(filepath.Base(target)), append(app.Sources, evidence.FailedSource(target, evidence.EventLog, err))
+			app.ID, app.Sources = evidence.FindAppID(filepath.Base(target)), append(app.Sources, evidence.FailedSource(target, evidence.EventLog, err))
 		}
 		apps = append(apps, app)
 	}

@@ -132,7 +132,7 @@ func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, 
 	var variables []string
 	r.own = &submission{Dir: r.Logs}
 	command, direct := parseDirect(argv)
-	if direct && startsApplication(argv, command) {
+	if direct && command.StartsApplication() {
 		argv, r.own, err = r.prepare(argv, command, getenv, 0)
 	} else {
 		variables, err = r.installBashHook(getenv)

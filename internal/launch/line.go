@@ -63,7 +63,7 @@ func newLine(argv []string, command *sparkconf.Command, getenv func(string) stri
 	}
 	l.conf = maps.Clone(l.files)
 	maps.Copy(l.conf, command.Conf())
-	l.conf["spark.master"] = cmp.Or(l.conf["spark.master"], getenv("MASTER"))
+	l.conf[evidence.KeyMaster] = cmp.Or(l.conf[evidence.KeyMaster], getenv("MASTER"))
 	l.conf["spark.submit.deployMode"] = cmp.Or(l.conf["spark.submit.deployMode"], getenv("DEPLOY_MODE"))
 	return l, nil
 }
@@ -97,7 +97,11 @@ func (l *line) load(name string) error {
 	for _, written := range logicalLine.FindAll(text, -1) {
 		var key string
 		// The library ends a continued line at a CRLF.
-		if read, err := loader.LoadBytes([]byte(strings.ReplaceAll(string(written), "\r\n", "\n") + "\n")); err == nil && read.Len() > 0 {
+		text := strings.ReplaceAll(string(written), "\r\n", "\n") + "\n"
+		if sparkconf.SetsNothing(text) {
+			text = ""
+		}
+		if read, err := loader.LoadBytes([]byte(text)); err == nil && read.Len() > 0 {
 			key = read.Keys()[0]
 			l.files[key] = strings.TrimSpace(read.Map()[key])
 		}
@@ -193,11 +197,5 @@ func (l *line) words(scratch string) ([]string, error) {
 func (l *line) is(key, value string) bool { return strings.EqualFold(l.conf[key], value) }
 
 func (l *line) inClusterMode() bool {
-	return l.is("spark.submit.deployMode", "cluster") || l.is("spark.master", "yarn-cluster")
-}
-
-func (l *line) onStandalone() bool { return strings.HasPrefix(l.conf["spark.master"], "spark://") }
-
-func (l *line) inLocalMode() bool {
-	return l.conf["spark.master"] == "" || strings.HasPrefix(l.conf["spark.master"], "local")
+	return l.is("spark.submit.deployMode", "cluster") || l.is(evidence.KeyMaster, "yarn-cluster")
 }

@@ -11,7 +11,7 @@ import (
 const maxRunes = 500
 
 // A space ends a sequence here: one that was cut off would otherwise take the first letter of the next word.
-var escapes   = regexp.MustCompile(`\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
+var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
 
 // StripEscapes removes the colour codes and other escape sequences of a captured terminal.
 func StripEscapes(s string) string {
@@ -52,7 +52,7 @@ func Setting(key, value string) string {
 	return Mask(strings.TrimSpace(Printable(value)))
 }
 
-var shellSafe = regexp.MustCompile(`^[\w.,:/=@+-]*$`)
+var shellSafe = regexp.MustCompile(`^[\w.,:/=@+-]+$`)
 
 // ShellWord quotes a word of a command that is meant to be pasted, so that a shell does not act on it.
 func ShellWord(word string) string {
