@@ -115,6 +115,9 @@ type value struct {
 	n  float64
 }
 
+// isPossible is false of NaN too. No series that is read is negative, and the largest count bytes.
+func (v *value) isPossible() bool { return v.n >= 0 && v.n < 1e15 }
+
 // UnmarshalJSON implements json.Unmarshaler, for [1767607200.5,"0.25"].
 func (v *value) UnmarshalJSON(data []byte) error {
 	at, n, _ := strings.Cut(strings.Trim(string(data), "[]"), ",")
@@ -153,7 +156,7 @@ func (r reading) scan(ctx context.Context, selector string, use func([]series)) 
 			return err
 		}
 		for i := range data.Result {
-			data.Result[i].Values = slices.DeleteFunc(data.Result[i].Values, func(v value) bool { return v.at <= from || math.IsNaN(v.n) || math.IsInf(v.n, 0) })
+			data.Result[i].Values = slices.DeleteFunc(data.Result[i].Values, func(v value) bool { return v.at <= from || !v.isPossible() })
 		}
 		use(slices.DeleteFunc(data.Result, func(s series) bool { return len(s.Values) == 0 }))
 	}
