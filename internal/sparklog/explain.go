@@ -3,6 +3,7 @@ package sparklog
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
@@ -12,8 +13,6 @@ const (
 	marks   = "*!$@#^"
 	refusal = "Can't replace any part of this plan due to: "
 	digits  = "0123456789"
-	// maxClass is far longer than any class's name.
-	maxClass = 200
 )
 
 var (
@@ -149,10 +148,17 @@ func parseExplainLine(text string, at evidence.Origin) (explainLine, bool) {
 	// A log prefix may stand before the indentation, so the mark is found from the bracket.
 	markAt := strings.LastIndexAny(text[:bracket], marks)
 	class, rest, closed := strings.Cut(text[bracket+2:], ">")
-	if markAt < 0 || !closed || !slices.Contains(kinds, text[markAt+1:bracket]) || class == "" || len(class) > maxClass || strings.ContainsAny(class, " <.,(") {
+	if markAt < 0 || !closed || !slices.Contains(kinds, text[markAt+1:bracket]) || !isClass(class) {
 		return explainLine{}, false
 	}
 	// One space may be the end of a log prefix; a level is two.
 	indent := (markAt - len(strings.TrimRight(text[:markAt], " "))) / 2
 	return explainLine{indent, text[markAt], text[markAt+1 : bracket], class, rest, at}, true
+}
+
+// isClass is true of what can be a Scala class's name. That needs no cleaning.
+func isClass(name string) bool {
+	return name != "" && len(name) <= maxName && !strings.ContainsFunc(name, func(r rune) bool {
+		return r != '$' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	lt "github.com/gpudoctor/gpudoctor/internal/logtest"
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -26,13 +25,11 @@ func addExcerpts(f *testing.F, recording string, lines int, words ...string) {
 	}
 }
 
-// judge returns nil for logs that are refused.
-func judge(t *testing.T, logs ...string) *report.Report {
+// judge reports on the application as if the logs were its own.
+func judge(t *testing.T, app *evidence.App, logs []*evidence.Log) *report.Report {
 	t.Helper()
-	app, err := collect.Collect(t.Context(), lt.Request(logs...))
-	if err != nil {
-		return nil
-	}
+	app = app.Clone()
+	app.Logs = logs
 	r, err := report.Build(app, report.Options{Detail: true})
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +67,8 @@ func textsOf(log *evidence.Log) []string {
 	return texts
 }
 
-func checkTexts(t *testing.T, text string) {
+// readCleanly returns nil for a text that is refused.
+func readCleanly(t *testing.T, text string) []*evidence.Log {
 	t.Helper()
 	logs, _, _ := sparklog.Read(t.Context(), "log", strings.NewReader(text))
 	for _, log := range logs {
@@ -80,6 +78,7 @@ func checkTexts(t *testing.T, text string) {
 			}
 		}
 	}
+	return logs
 }
 
 func FuzzLog(f *testing.F) {
@@ -91,10 +90,10 @@ func FuzzLog(f *testing.F) {
 	f.Add(yarnContainer("01_000002", "ApplicationAttemptId: appattempt_1767607200000_0007_000001\n[Stage 0:> (0 + 1) / 1]\r"+lt.Banner))
 	f.Add("26/01/05 10:00:00 WARN TaskSchedulerImpl: Initial job has not accepted any resources\nERROR Lost executor 1 on h: Command exited with code 1\n")
 	f.Add("WARN TaskSetManager: Lost task 0.0 in stage 1.0 (TID 1): jni.GpuRetryOOM: \x1b[31m\a\nFinished task 0.1 in stage 1.0 (TID 2)\nInvoking cuml fit\n")
+	f.Add("INFO SparkContext: Logging events to app-20260105100000-" + strings.Repeat("1", 600))
 	f.Fuzz(func(t *testing.T, text string) {
-		checkTexts(t, text)
 		// Text logs have no record of stages.
-		if r := judge(t, lt.Banner+text); r != nil && r.Verdict != "unknown" && r.Verdict != "not-started" {
+		if r := judge(t, evidence.NewApp(), readCleanly(t, text)); r.Verdict != "unknown" && r.Verdict != "not-started" {
 			t.Errorf("the verdict is %s", r.Verdict)
 		}
 	})
@@ -106,14 +105,13 @@ func FuzzExplain(f *testing.F) {
 	f.Add(batch(1, "soundex", "a", true))
 	f.Add(batch(1, "upper", "a", false) + "Can't replace any part of this plan due to: Delta Lake metadata queries\n")
 	f.Add("  @Expression <Literal> two\nlines could run on GPU\n")
-	events := explainOnlyRun(batchQuery(1, "soundex", "a"), batchQuery(2, "upper", "a"))
+	f.Add("!Exec <Sort\aExec> cannot run on GPU because odd\n")
+	withEvents := lt.Collect(f, lt.Request(explainOnlyRun(batchQuery(1, "soundex", "a"), batchQuery(2, "upper", "a"))))
 	f.Fuzz(func(t *testing.T, text string) {
-		checkTexts(t, text)
-		judge(t, explainOnly+text)
-		if r := judge(t, events, explainOnly+text); r != nil && r.PredictedOperators != nil {
-			if c := r.PredictedOperators; c.GPU+c.CPU+c.Unknown > 4 {
-				t.Errorf("%+v are predicted of 4 operators", c)
-			}
+		logs := readCleanly(t, explainOnly+text)
+		judge(t, evidence.NewApp(), logs)
+		if c := judge(t, withEvents, logs).PredictedOperators; c != nil && c.GPU+c.CPU+c.Unknown > 4 {
+			t.Errorf("%+v are predicted of 4 operators", c)
 		}
 	})
 }

@@ -42,7 +42,7 @@ func (p *process) identifyByPath(name string) {
 
 func (p *process) yarnAttempt(m []string) {
 	p.addAppID("application_" + m[1])
-	p.log.Attempt = strings.Clone(m[2])
+	p.log.Attempt = strings.Clone(head(m[2], maxName))
 }
 
 func (p *process) identify(text string) {
@@ -75,7 +75,7 @@ func (p *process) identify(text string) {
 
 // addAppID keeps, of very many, the first ones, the last, and that which is looked for.
 func (p *process) addAppID(id string) {
-	if !p.named.add(maphash.String(seed, id)) {
+	if len(id) > maxName || !p.named.add(maphash.String(seed, id)) {
 		return
 	}
 	ids := p.log.AppIDs

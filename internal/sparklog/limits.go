@@ -9,6 +9,8 @@ const (
 	// maxQuoted is how much of a line is kept until it is quoted, and maxTaskLine the same for a running task's.
 	maxQuoted   = 8 << 10
 	maxTaskLine = 1 << 10
+	// maxName is far longer than any class's name, or any id.
+	maxName = 200
 
 	// A block of explain output that is larger is lost.
 	maxBlockLines = 100_000

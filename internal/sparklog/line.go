@@ -10,7 +10,7 @@ import (
 )
 
 // A topic is a kind of line that some code takes apart. Nearly all of a log is about none, and is passed over.
-type topic uint8
+type topic uint16
 
 const (
 	aboutNewProcess topic = 1 << iota
@@ -18,6 +18,7 @@ const (
 	aboutRefusal
 	aboutMemory
 	aboutScheduling
+	aboutTask
 	aboutBarrier
 	aboutStopping
 	aboutHousekeeping
@@ -30,6 +31,7 @@ var phrasesOf = map[topic][]string{
 	aboutRefusal:      {refusal},
 	aboutMemory:       slices.Concat(evidence.GPUOOMPhrases, taskFailures),
 	aboutScheduling:   {starved, tooFewSlots, "Lost executor ", "Lost an executor ", removalWords},
+	aboutTask:         {taskID},
 	aboutBarrier:      {globalSync, syncEpoch, syncProgress, fitBegins, fitEnds},
 	aboutStopping:     stopping,
 	aboutHousekeeping: housekeeping,

@@ -17,6 +17,7 @@ type process struct {
 	dropped  *dropped
 	explain  explainParser
 	progress progress
+	shown    [256]bool
 	// fromSpark says that some line was Spark's.
 	fromSpark bool
 	// waiting are the signatures that matched and need a later line.
@@ -51,6 +52,7 @@ func (p *process) line(l *line) {
 	// A notebook's driver can start a second context after the first one failed, and then only the second counts.
 	if (explained || l.is(aboutIdentity) && containsAny(l.text, []string{bannerWords, "Running " + versionWords})) && p.log.Has(evidence.ContextFailed) {
 		p.log.Signs, p.waiting = map[evidence.Sign]evidence.Fact{evidence.IsDriver: p.log.Signs[evidence.ContextFailed]}, nil
+		clear(p.shown[:])
 	}
 	// Explain output quotes the user's literals, which could read like any message.
 	if explained {
@@ -85,9 +87,10 @@ func (p *process) shows(l *line, c *cue) bool {
 	return s.pattern == nil || s.pattern().MatchString(l.text)
 }
 
+// seen is Log.Has, for the signs of signatures. Those in nearly every line make the search of the map costly.
 func (p *process) seen(sign evidence.Sign) bool {
-	_, seen := p.log.Signs[sign]
-	return seen
+	p.shown[sign] = p.shown[sign] || p.log.Has(sign)
+	return p.shown[sign]
 }
 
 func (p *process) matched(s *signature, l *line) {

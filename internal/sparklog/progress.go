@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	taskID       = "(TID "
 	globalSync   = "global sync"
 	syncEpoch    = "Barrier sync epoch"
 	syncProgress = "current progress"
@@ -57,9 +58,9 @@ func number(digits string) int {
 
 func (p *progress) line(l *line) {
 	text := l.text
-	if at := strings.Index(text, "(TID "); at > 0 && text[at-1] == ' ' {
-		after := text[at+len("(TID "):]
-		p.task(text[:at-1], number(after[:max(strings.IndexAny(after, ",)"), 0)]), l)
+	if l.is(aboutTask) {
+		before, after, _ := strings.Cut(text, taskID)
+		p.task(before, number(after[:max(strings.IndexAny(after, ",)"), 0)]), l)
 	}
 	if p.stopped {
 		return
@@ -173,7 +174,7 @@ func (p *progress) finish() evidence.Progress {
 	for _, id := range slices.Sorted(maps.Keys(p.running)) {
 		task := p.running[id]
 		if m := taskStart().FindStringSubmatch(task.start); m != nil {
-			task.Stage, task.Host, task.Executor, task.Began = number(m[1]), safetext.Clean(m[2]), strings.Clone(m[3]), timeOf(task.start)
+			task.Stage, task.Host, task.Executor, task.Began = number(m[1]), safetext.Clean(m[2]), strings.Clone(head(m[3], maxName)), timeOf(task.start)
 		}
 		if task.Waiting && task.arrived > 0 {
 			task.Waited = max(task.Waited, p.Until-task.arrived)
