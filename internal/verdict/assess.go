@@ -110,13 +110,13 @@ func (a *Assessment) neverStarted() bool {
 		return false
 	}
 	inCluster := a.App.InCluster()
-	_, contextFailed := a.App.Sign(evidence.ContextFailed)
+	contextFailed := a.App.Shows(evidence.ContextFailed)
 	return inCluster.NeverRan || inCluster.Refusal != "" || contextFailed && len(a.App.Queries) == 0 || a.Plugin.Failure.Origin.Seen()
 }
 
 // GPUWithinReach reports whether library code could have found a GPU.
 func (a *Assessment) GPUWithinReach() bool {
-	_, local := a.App.Sign(evidence.LocalMode)
+	local := a.App.Shows(evidence.LocalMode)
 	return a.Ladder.Scheduled.Answer != No || a.Ladder.Loaded.Answer == Yes || a.App.Conf().Local() || local || a.used.Holding > 0
 }
 
@@ -174,6 +174,5 @@ func RanAnything(app *evidence.App) bool {
 			return true
 		}
 	}
-	_, began := app.Sign(evidence.TaskBegan)
-	return began
+	return app.Shows(evidence.TaskBegan)
 }

@@ -80,14 +80,14 @@ func BarrierOf(app *evidence.App, last evidence.Millis) *Barrier {
 	if stage != nil {
 		b.readThreads(app, stage)
 	}
-	slices.SortFunc(b.Members, func(x, y *Member) int { return cmp.Or(len(x.ID)-len(y.ID), cmp.Compare(x.ID, y.ID)) })
+	slices.SortFunc(b.Members, func(x, y *Member) int { return evidence.CompareIDs(x.ID, y.ID) })
 	return b
 }
 
 // stoppedSpinning returns the last barrier stage that was given up while its GPUs only waited, or nil.
 func stoppedSpinning(app *evidence.App, last evidence.Millis) *Barrier {
 	for _, s := range slices.Backward(app.Stages) {
-		if s.Code == nil || !s.Code.Barrier || s.Done {
+		if !s.IsBarrier() || s.Done {
 			continue
 		}
 		if strain := StrainOf(app, s, last); strain.Spun > 0 {
@@ -115,7 +115,7 @@ func (b *Barrier) readStage(app *evidence.App, stage *evidence.Stage, last evide
 func unfinishedBarrier(app *evidence.App) (id int, found bool) {
 	id = -1
 	for _, s := range app.Stages {
-		if s.Code != nil && s.Code.Barrier && s.End == 0 && s.Started > s.Ended {
+		if s.IsBarrier() && s.End == 0 && s.Started > s.Ended {
 			id, found = max(id, s.ID), true
 		}
 	}

@@ -110,7 +110,7 @@ func (a *Assessment) unsampled() string {
 	}
 	switch {
 	case ids != nil:
-		return fmt.Sprintf("the work of %s %s was missed", human.Plural(len(ids), "executor"), human.List(ids, 3))
+		return "the work of " + human.Named("executor", ids, 3) + " was missed"
 	case a.driverMayHaveTrained():
 		return "PyTorch's training on the driver was missed"
 	}
@@ -118,7 +118,7 @@ func (a *Assessment) unsampled() string {
 }
 
 func (a *Assessment) driverMayHaveTrained() bool {
-	if _, onDriver := a.App.Sign(evidence.TorchOnDriver); !onDriver || a.Selected {
+	if !a.App.Shows(evidence.TorchOnDriver) || a.Selected {
 		return false
 	}
 	return a.Sampled == nil || !loadOf(a.Sampled.byExecutor[evidence.DriverID], intervals{{a.App.Start, a.App.LastEvent}}, false).isIdle()

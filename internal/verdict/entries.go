@@ -69,9 +69,9 @@ func (e *Entry) Distinct() []*evidence.Query {
 	return distinct
 }
 
-// DidWork is false for what the user would not think of as a piece of work: a catalog command, a file listing, or
+// didWork is false for what the user would not think of as a piece of work: a catalog command, a file listing, or
 // Delta Lake's bookkeeping.
-func (e *Entry) DidWork() bool {
+func (e *Entry) didWork() bool {
 	if queries := e.Distinct(); len(queries) == 1 && plan.IsDeltaMetadata(plan.Operators(queries[0].Plan)) {
 		return false
 	}

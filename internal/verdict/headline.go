@@ -137,11 +137,11 @@ func (a *Assessment) describeUndecided() (headline, summary string) {
 		return "Ran on the GPU, but cannot tell how much", fmt.Sprintf(
 			"Between %s and %s of task time was on the GPU: the operators of some stages are not on record. Supply the whole event log.", human.Percent(least), human.Percent(most))
 	case executed.Answer == Unknown:
-		return cannotTell, capitalize(executed.Detail) + ". Supply the whole event log, or check again later."
+		return cannotTell, human.Capitalized(executed.Detail) + ". Supply the whole event log, or check again later."
 	case unsampled > 0 && a.GPUWithinReach():
 		return fmt.Sprintf("No SQL ran on a GPU; %s of the time is %s, which %s", human.Percent(a.Time.Share(unsampled)), a.LibraryName(plan.Unknown), why), settle
 	case a.used.castsDoubt():
-		return "No SQL ran on a GPU; cannot tell whether its own code did", capitalize(a.Ladder.Busy.Detail) + ". More samples, on a GPU of its own, would tell."
+		return "No SQL ran on a GPU; cannot tell whether its own code did", human.Capitalized(a.Ladder.Busy.Detail) + ". More samples, on a GPU of its own, would tell."
 	case a.driverMayHaveTrained():
 		return "No SQL ran on a GPU; PyTorch trained on the driver, which was not sampled", "To settle it, run `gpudoctor record` on the driver's host while it trains, and add --samples."
 	case a.Time.Of(Unclassified) > 0 && a.GPUWithinReach():
@@ -170,8 +170,6 @@ func (a *Assessment) subject() string {
 	}
 	return "this application"
 }
-
-func capitalize(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 // LibraryName names the libraries whose stages ran on the device.
 func (a *Assessment) LibraryName(device plan.Place) string {

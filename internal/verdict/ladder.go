@@ -41,7 +41,7 @@ func (a *Assessment) withoutEvents() Rung {
 
 func (a *Assessment) scheduled() Rung {
 	app := a.App
-	_, assigned := app.Sign(evidence.GPUAssigned)
+	assigned := app.Shows(evidence.GPUAssigned)
 	switch {
 	case a.Hours != nil:
 		return Rung{Yes, describeHolders(a.Hours.Holders)}
@@ -89,7 +89,7 @@ func describeAddresses(addresses []string) string {
 
 func (a *Assessment) loaded() Rung {
 	p := &a.Plugin
-	_, extensionMissing := a.App.Sign(evidence.ExtensionMissing)
+	extensionMissing := a.App.Shows(evidence.ExtensionMissing)
 	switch {
 	case p.Failure.Origin.Seen():
 		return Rung{No, "the plugin failed to start (" + p.Failure.Origin.Short() + ")"}

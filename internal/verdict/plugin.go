@@ -113,7 +113,7 @@ func proof(app *evidence.App) evidence.Fact {
 func (p *Plugin) readMode(app *evidence.App) {
 	disabled, isDisabled := app.Sign(evidence.ModeDisabled)
 	explainOnly, isExplainOnly := app.Sign(evidence.ModeExplainOnly)
-	if _, isEnabled := app.Sign(evidence.ModeEnabled); app.Env == nil && (isDisabled || isExplainOnly || isEnabled) {
+	if app.Env == nil && (isDisabled || isExplainOnly || app.Shows(evidence.ModeEnabled)) {
 		p.Disabled, p.ExplainOnly = disabled, explainOnly
 		return
 	}
@@ -148,7 +148,7 @@ func (p *Plugin) readFailures(app *evidence.App) {
 	}
 	// That no task is on record proves nothing where none would be: in a log at level WARN, in an event log that
 	// has not been flushed, or in executor logs alone. The other executors may be running the job.
-	_, queued := app.Sign(evidence.TasksQueued)
+	queued := app.Shows(evidence.TasksQueued)
 	tasksWouldShow := queued || app.Ended || len(app.Executors) > 0 && p.FailedExecutors >= len(app.Executors)
 	switch {
 	case RanAnything(app):

@@ -37,7 +37,7 @@ func (a *Assessment) predict() *Predicted {
 	if !a.Plugin.ExplainOnly.Origin.Seen() {
 		return nil
 	}
-	predictor := plan.NewPredictor(a.Explains(), a.App.Env.Is("spark.rapids.sql.explain", "ALL"))
+	predictor := plan.NewPredictor(a.Explains(), a.App.Env.Is(evidence.KeyExplain, "ALL"))
 	if predictor == nil {
 		return nil
 	}

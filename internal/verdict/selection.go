@@ -105,7 +105,7 @@ func (s Selection) pick(all []*Entry) ([]*Entry, error) {
 	picked := slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool {
 		return len(s.Queries) > 0 && !slices.ContainsFunc(s.Queries, e.isNamed) ||
 			len(s.Tags) > 0 && !slices.ContainsFunc(s.Tags, func(tag string) bool { return slices.Contains(e.Tags, tag) }) ||
-			s.Last > 0 && !e.DidWork()
+			s.Last > 0 && !e.didWork()
 	})
 	if s.Last > 0 {
 		picked = picked[max(len(picked)-s.Last, 0):]
@@ -123,7 +123,7 @@ func (s Selection) pick(all []*Entry) ([]*Entry, error) {
 		}
 		return nil, fmt.Errorf("nothing matches %s; the tags are %s", s, human.List(slices.Compact(tags), 20))
 	}
-	latest := slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !e.DidWork() })
+	latest := slices.DeleteFunc(slices.Clone(all), func(e *Entry) bool { return !e.didWork() })
 	if slices.Reverse(latest); len(latest) == 0 {
 		return nil, fmt.Errorf("nothing matches %s: no query or job ran", s)
 	}

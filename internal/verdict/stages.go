@@ -121,9 +121,9 @@ func classOf(s *evidence.Stage, byScopes Class) Class {
 
 // libraryDevice says where a library's stage ran, as far as its nature or its log tells.
 func libraryDevice(app *evidence.App, s *evidence.Stage, byScopes Class) plan.Place {
-	_, boostedOnGPU := app.Sign(evidence.XGBoostOnGPU)
-	_, boostedOnCPU := app.Sign(evidence.XGBoostOnCPU)
-	_, fitted := app.Sign(evidence.CuMLFit)
+	boostedOnGPU := app.Shows(evidence.XGBoostOnGPU)
+	boostedOnCPU := app.Shows(evidence.XGBoostOnCPU)
+	fitted := app.Shows(evidence.CuMLFit)
 	switch caller := s.Code.Caller; {
 	case !s.Code.Barrier && s.Job != nil && (!s.Final || s.Job.InSQL):
 		// It only prepares the input of the training stage, whose caller it shares.
