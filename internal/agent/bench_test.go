@@ -27,18 +27,11 @@ import (
 
 const gpus, processes = 8, 64
 
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // BenchmarkAgent runs the real command and its child on the stand-in and the real /proc, for fifteen seconds and one
 // scrape in each iteration. What NVIDIA's own library costs is not in it.
 func BenchmarkAgent(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "gpudoctor")
-	must(b, exec.CommandContext(b.Context(), "go", "build", "-o", program, filepath.Join(lt.Root(), "cmd", "gpudoctor")).Run())
+	lt.Must(b, exec.CommandContext(b.Context(), "go", "build", "-o", program, filepath.Join(lt.Root(), "cmd", "gpudoctor")).Run())
 	var scene strings.Builder
 	for i := range processes {
 		if i%(processes/gpus) == 0 {
@@ -48,17 +41,17 @@ func BenchmarkAgent(b *testing.B) {
 		executor := exec.CommandContext(b.Context(), "sh")
 		executor.Args = append([]string{"java", "-c", "read line"}, strings.Fields(nt.Executor(lt.AppID, fmt.Sprint(i)))...)
 		_, err := executor.StdinPipe()
-		must(b, err)
-		must(b, executor.Start())
+		lt.Must(b, err)
+		lt.Must(b, executor.Start())
 		b.Cleanup(func() { _ = executor.Wait() })
 		fmt.Fprintf(&scene, "proc pid=%d sm=10\n", executor.Process.Pid)
 	}
 	socket, err := new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0")
-	must(b, err)
-	must(b, socket.Close())
+	lt.Must(b, err)
+	lt.Must(b, socket.Close())
 	server := exec.CommandContext(b.Context(), program, "agent", "--listen", socket.Addr().String())
 	server.Env = []string{"GPUDOCTOR_NVML_LIBRARY=" + nt.Build(b, scene.String()).Path}
-	must(b, server.Start())
+	lt.Must(b, server.Start())
 	b.Cleanup(func() { _ = server.Wait() })
 	time.Sleep(3 * time.Second)
 
@@ -66,13 +59,13 @@ func BenchmarkAgent(b *testing.B) {
 	for b.Loop() {
 		time.Sleep(15 * time.Second)
 		request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+socket.Addr().String()+"/metrics", nil)
-		must(b, err)
+		lt.Must(b, err)
 		reply, err := http.DefaultClient.Do(request)
-		must(b, err)
+		lt.Must(b, err)
 		var text strings.Builder
 		_, err = io.Copy(&text, reply.Body)
-		must(b, err)
-		must(b, reply.Body.Close())
+		lt.Must(b, err)
+		lt.Must(b, reply.Body.Close())
 		if n := strings.Count(text.String(), sample.ExecutorLoad+`{app_id="`+lt.AppID); n != processes {
 			b.Fatalf("%d executors are served", n)
 		}
@@ -88,13 +81,13 @@ func BenchmarkAgent(b *testing.B) {
 func cost(b *testing.B, pid int) (cpuSeconds, memory, mapped float64) {
 	b.Helper()
 	all, err := procfs.AllProcs()
-	must(b, err)
+	lt.Must(b, err)
 	for _, p := range all {
 		if stat, err := p.Stat(); err == nil && (p.PID == pid || stat.PPID == pid) {
 			maps, err := p.ProcSMapsRollup()
-			must(b, err)
+			lt.Must(b, err)
 			status, err := p.NewStatus()
-			must(b, err)
+			lt.Must(b, err)
 			cpuSeconds, memory, mapped = cpuSeconds+stat.CPUTime(), memory+float64(status.RssAnon), mapped+float64(maps.Pss-status.RssAnon)
 		}
 	}
@@ -117,7 +110,7 @@ func BenchmarkWeek(b *testing.B) {
 					PID: 1000 + i, GPU: t.GPUs[len(t.GPUs)-1].UUID, App: app, Executor: fmt.Sprint(i), Percent: new(random.IntN(13)), Memory: new(int64(i) << 27), Program: "java",
 				})
 			}
-			if must(b, a.Add(t)); second%86400 == 0 {
+			if lt.Must(b, a.Add(t)); second%86400 == 0 {
 				var stats runtime.MemStats
 				runtime.GC()
 				runtime.ReadMemStats(&stats)
@@ -126,7 +119,7 @@ func BenchmarkWeek(b *testing.B) {
 		}
 		_, packed := get(b, a.Handler(""), "http://localhost"+sample.Path, "")
 		text, err := gzip.NewReader(strings.NewReader(packed))
-		must(b, err)
+		lt.Must(b, err)
 		b.ReportMetric(float64(evidence.Millis(lt.Start)+7*86400*1000-sample.NewReader(text).Next().Time)/3_600_000, "hours-kept")
 	}
 }

@@ -16,23 +16,16 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Error(err)
-	}
-}
-
 // grow appends to a file in pieces that end anywhere, in the middle of a block too.
 func grow(t *testing.T, name string, content []byte) {
 	t.Helper()
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	noError(t, err)
+	lt.Must(t, err)
 	defer file.Close()
 	for random := rand.New(rand.NewPCG(7, 7)); len(content) > 0; time.Sleep(time.Millisecond) {
 		n := 1 + random.IntN(min(len(content), 20_000))
 		_, err := file.Write(content[:n])
-		noError(t, err)
+		lt.Must(t, err)
 		content = content[n:]
 	}
 }
@@ -66,7 +59,7 @@ func TestFollowsEveryCodecThroughItsRename(t *testing.T) {
 		grow(t, final+".inprogress", stored[:3])
 		sameWork(t, followed(t, final+".inprogress", nil, func() {
 			grow(t, final+".inprogress", stored[3:])
-			noError(t, os.Rename(final+".inprogress", final))
+			lt.Must(t, os.Rename(final+".inprogress", final))
 		}), lt.CheckPath(t, recording))
 	}
 }
@@ -74,7 +67,7 @@ func TestFollowsEveryCodecThroughItsRename(t *testing.T) {
 func TestFollowsALogAsItRolls(t *testing.T) {
 	whole := lt.CheckPath(t, lt.Recording(t, "rolled/whole"))
 	dir := filepath.Join(t.TempDir(), "eventlog_v2_"+whole.Application.ID)
-	noError(t, os.Mkdir(dir, 0o700))
+	lt.Must(t, os.Mkdir(dir, 0o700))
 	status := filepath.Join(dir, "appstatus_"+whole.Application.ID)
 	var names []string
 	var parts [][]byte
@@ -89,7 +82,7 @@ func TestFollowsALogAsItRolls(t *testing.T) {
 		for i, name := range names {
 			grow(t, name, parts[i])
 		}
-		noError(t, os.Rename(status+".inprogress", status))
+		lt.Must(t, os.Rename(status+".inprogress", status))
 	}), whole)
 }
 

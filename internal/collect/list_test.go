@@ -16,7 +16,7 @@ import (
 func newLister(t *testing.T, request collect.Request) *collect.Lister {
 	t.Helper()
 	lister, err := collect.NewLister(t.Context(), request)
-	noError(t, err)
+	lt.Must(t, err)
 	t.Cleanup(lister.Close)
 	return lister
 }
@@ -25,7 +25,7 @@ func TestTheListOfATargetFolderKeepsUp(t *testing.T) {
 	const third = "app-20991231000000-0000"
 	dir := lt.Folder(t, map[string]string{lt.AppID + ".inprogress": gpuLog(lt.AppID), otherID: gpuLog(otherID)})
 	lister := newLister(t, collect.Request{Targets: []string{dir}})
-	noError(t, os.Rename(filepath.Join(dir, lt.AppID+".inprogress"), filepath.Join(dir, lt.AppID)))
+	lt.Must(t, os.Rename(filepath.Join(dir, lt.AppID+".inprogress"), filepath.Join(dir, lt.AppID)))
 	grow(t, filepath.Join(dir, third+".inprogress"), []byte(gpuLog(third)))
 	if apps, _ := lister.List(t.Context()); len(apps) != 3 || apps[0].ID != third || apps[1].State != evidence.Finished {
 		t.Errorf("got %+v", apps)
@@ -40,9 +40,9 @@ func TestARunningKubernetesApplicationIsFoundAmongManyThatHaveEnded(t *testing.T
 		if id == running {
 			status += ".inprogress"
 		}
-		noError(t, os.Mkdir(log, 0o700))
+		lt.Must(t, os.Mkdir(log, 0o700))
 		grow(t, filepath.Join(log, status), nil)
-		noError(t, os.Chtimes(log, time.Time{}, time.Now().Add(-time.Duration(i)*time.Hour)))
+		lt.Must(t, os.Chtimes(log, time.Time{}, time.Now().Add(-time.Duration(i)*time.Hour)))
 	}
 	if apps, _ := newLister(t, collect.Request{LogDirs: []string{dir}}).List(t.Context()); apps[0].ID != running || apps[0].State != evidence.Running {
 		t.Errorf("got %+v", apps[0])

@@ -58,7 +58,7 @@ func TestStandbyMasters(t *testing.T) {
 
 func TestAMasterAsATargetCountsAsNamed(t *testing.T) {
 	u, err := url.Parse(master(t, "ALIVE", "", lt.AppID))
-	noError(t, err)
+	lt.Must(t, err)
 	env := environment("SPARK_MASTER_WEBUI_PORT", u.Port(), "GPUDOCTOR_TOKEN", "t")
 	lt.Contains(t, failure(t, collect.Request{Targets: []string{"spark://127.0.0.1:7077"}, History: []string{historyServer(t)}, Getenv: env}), "several servers")
 }
@@ -85,7 +85,7 @@ func TestNodesThatCannotBeReadAreNotDead(t *testing.T) {
 func TestCandidatesAreListed(t *testing.T) {
 	server := master(t, "ALIVE", "", lt.AppID, otherID)
 	u, err := url.Parse(server)
-	noError(t, err)
+	lt.Must(t, err)
 	request := collect.Request{Getenv: environment(
 		"SPARK_MASTER_WEBUI_PORT", u.Port(), "SPARK_CONF_DIR", lt.Folder(t, map[string]string{"spark-defaults.conf": "spark.master spark://127.0.0.1:7077"}),
 	)}

@@ -81,7 +81,7 @@ func TestAWatchOutlastsItsRecording(t *testing.T) {
 	recording := filepath.Join(lt.Folder(t, map[string]string{"samples.jsonl": samples}), "samples.jsonl")
 	w := watch(t, collect.Request{Targets: []string{name}, Sampling: collect.Sampling{Files: []string{recording}}}, 0)
 	w.report("its samples", isSampled)
-	noError(t, os.Remove(recording))
+	lt.Must(t, os.Remove(recording))
 	if s := w.until("its loss", func(s collect.Snapshot) bool { return samplesPulse(s).Status == evidence.Failed }); !isSampled(detailed(t, s)) {
 		t.Error("what it held is lost")
 	}

@@ -125,7 +125,7 @@ func TestEachSnapshotIsWhatCheckWouldSayAndStaysSo(t *testing.T) {
 			snapshots, wanted = append(snapshots, w.report(fmt.Sprint(percent, "% of ", pattern), same)), append(wanted, want)
 		}
 		grow(t, final+".inprogress", stored[written:])
-		noError(t, os.Rename(final+".inprogress", final))
+		lt.Must(t, os.Rename(final+".inprogress", final))
 		sameWork(t, w.final(), lt.CheckPath(t, final))
 		for i, s := range snapshots {
 			if r := detailed(t, s); !reflect.DeepEqual(r.Queries, wanted[i].Queries) || !reflect.DeepEqual(r.GPUHours, wanted[i].GPUHours) || r.Verdict != wanted[i].Verdict {
@@ -138,7 +138,7 @@ func TestEachSnapshotIsWhatCheckWouldSayAndStaysSo(t *testing.T) {
 func TestAWatchWaitsForAnIDAndOutlastsItsStore(t *testing.T) {
 	root := t.TempDir()
 	dir, away := filepath.Join(root, "events"), filepath.Join(root, "away")
-	noError(t, os.Mkdir(dir, 0o700))
+	lt.Must(t, os.Mkdir(dir, 0o700))
 	w := watch(t, collect.Request{Targets: []string{lt.AppID}, LogDirs: []string{dir}}, 0)
 	w.waiting("was not found")
 
@@ -151,14 +151,14 @@ func TestAWatchWaitsForAnIDAndOutlastsItsStore(t *testing.T) {
 	grow(t, filepath.Join(dir, name), []byte(first))
 	w.report("the first task", tasks(1))
 
-	noError(t, os.Rename(dir, away))
+	lt.Must(t, os.Rename(dir, away))
 	if s := w.until("the failure", func(s collect.Snapshot) bool {
 		return slices.ContainsFunc(s.Pulses, func(p collect.Pulse) bool { return p.Status == evidence.Failed })
 	}); !isStale(s, evidence.EventLog) || detailed(t, s).Tasks != 1 {
 		t.Errorf("got %+v", s)
 	}
 	grow(t, filepath.Join(away, name), []byte(log.Query(lt.CPUQuery(9)).End()[len(first):]))
-	noError(t, os.Rename(away, dir))
+	lt.Must(t, os.Rename(away, dir))
 	if r := w.final(); r.Tasks != 2 || r.Application.State != "ended" || r.Sources[0].Status != evidence.Complete {
 		t.Errorf("got %+v", r)
 	}

@@ -54,7 +54,7 @@ func TestYARN(t *testing.T) {
 				followOnWebHDFS(t, lab, job, steps, running)
 			}
 			steps.Allow(t, "stop")
-			labtest.Must(t, job.Wait())
+			lt.Must(t, job.Wait())
 			sameMeasures(t, "after its end", checkEnded(t, lab.Env, append([]string{job.ID, "--yarn", lab.YARN}, afterwards...)...), running)
 		})
 	}
@@ -107,10 +107,10 @@ func TestKerberos(t *testing.T) {
 	lt.Contains(t, refusal(t, lab.Env, "cluster", lab.YARN), "HTTP/127.0.0.1; name it by its host name")
 
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, byName(lab.YARN)+"/ws/v1/cluster/info", http.NoBody)
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	reply, err := http.DefaultClient.Do(request)
-	labtest.Must(t, err)
-	if labtest.Must(t, reply.Body.Close()); reply.StatusCode != http.StatusUnauthorized {
+	lt.Must(t, err)
+	if lt.Must(t, reply.Body.Close()); reply.StatusCode != http.StatusUnauthorized {
 		t.Errorf("the server let a request with no ticket in: %s", reply.Status)
 	}
 }

@@ -21,7 +21,7 @@ import (
 func refusing(t *testing.T, server string, refused ...string) string {
 	t.Helper()
 	target, err := url.Parse(server)
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	forward := http.StripPrefix("/spark", httputil.NewSingleHostReverseProxy(target))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, text := range refused {
@@ -51,7 +51,7 @@ func TestHistoryServerThatRefusesDownloads(t *testing.T) {
 	for _, log := range logs {
 		want := check(t, nil, log)
 		id := want.Application.ID
-		labtest.Must(t, os.WriteFile(filepath.Join(lab.Events, id+".zstd"), lt.Bytes(t, log), 0o600))
+		lt.Must(t, os.WriteFile(filepath.Join(lab.Events, id+".zstd"), lt.Bytes(t, log), 0o600))
 		got := await(t, nil, func(*report.Report) bool { return true }, "check", id, "--history", server)
 		sameMeasures(t, log, got, want)
 		lt.Contains(t, fmt.Sprint(got.Sources), "spark-ui complete", "the download of the event log failed")

@@ -41,15 +41,15 @@ func Start(t *testing.T, args ...string) *Lab {
 	up := exec.Command("python3", append([]string{filepath.Join(logtest.Root(), "lab", "lab.py"), "up"}, args...)...) //nolint:noctx // As above.
 	up.Stderr = os.Stderr
 	stdin, err := up.StdinPipe()
-	Must(t, err)
+	logtest.Must(t, err)
 	stdout, err := up.StdoutPipe()
-	Must(t, err)
-	Must(t, up.Start())
+	logtest.Must(t, err)
+	logtest.Must(t, up.Start())
 	t.Cleanup(func() {
-		Must(t, stdin.Close())
-		Must(t, up.Wait())
+		logtest.Must(t, stdin.Close())
+		logtest.Must(t, up.Wait())
 	})
-	Must(t, json.NewDecoder(stdout).Decode(lab))
+	logtest.Must(t, json.NewDecoder(stdout).Decode(lab))
 	return lab
 }
 
@@ -79,11 +79,11 @@ func (l *Lab) Submit(t *testing.T, conf logtest.Conf, script string, args ...str
 	}
 	options = append(append(options, filepath.Join(logtest.Root(), "lab", "jobs", script)), args...)
 	output, err := os.CreateTemp(l.dir, "driver-*.log")
-	Must(t, err)
+	logtest.Must(t, err)
 	defer output.Close()
 	submit := l.Command(t, filepath.Join(l.SparkHome, "bin", "spark-submit"), options...)
 	submit.Stdout, submit.Stderr = output, output
-	Must(t, submit.Start())
+	logtest.Must(t, submit.Start())
 	job := &Job{Log: output.Name(), Wait: sync.OnceValue(submit.Wait)}
 	t.Cleanup(func() {
 		if _ = job.Wait(); t.Failed() {
@@ -137,13 +137,5 @@ func (s Steps) Await(t *testing.T, step string) {
 // Allow lets the job take a step.
 func (s Steps) Allow(t *testing.T, step string) {
 	t.Helper()
-	Must(t, os.WriteFile(filepath.Join(string(s), step), nil, 0o600))
-}
-
-// Must ends the test on an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	logtest.Must(t, os.WriteFile(filepath.Join(string(s), step), nil, 0o600))
 }

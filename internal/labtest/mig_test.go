@@ -29,7 +29,7 @@ func unreservedMIGs(t *testing.T, lab *labtest.Lab) {
 		t.Errorf("YARN did reserve devices: %+v", cluster.GPUs)
 	}
 	steps.Allow(t, "stop")
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 }
 
 // remappedMIGs asks for two devices under the name gpu, with a script that still prints nvidia/miggpu.

@@ -35,17 +35,17 @@ func promtool(t *testing.T, lab *labtest.Lab, args ...string) {
 func startPrometheus(t *testing.T, lab *labtest.Lab, data string, agents ...string) string {
 	t.Helper()
 	targets, err := json.Marshal(agents)
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	dir, address := lt.Folder(t, map[string]string{"prometheus.yml": fmt.Sprintf(
 		"scrape_configs: [{job_name: gpudoctor, scrape_interval: 2s, authorization: {credentials: %s}, static_configs: [{targets: %s}]}]", agentToken, targets,
 	)}), "127.0.0.1:"+freePort(t)
 	log, err := os.Create(filepath.Join(dir, "log"))
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	defer log.Close()
 	server := command(t, nil, filepath.Join(lab.Env["PROMETHEUS_BIN"], "prometheus"), "--config.file", filepath.Join(dir, "prometheus.yml"),
 		"--web.listen-address", address, "--storage.tsdb.path", data, "--storage.tsdb.retention.time", "100y")
 	server.Stderr = log
-	labtest.Must(t, server.Start())
+	lt.Must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
 	labtest.Eventually(t, "Prometheus", func() bool { return strings.Contains(string(lt.Bytes(t, log.Name())), "ready to receive") })
 	return "http://" + address

@@ -28,7 +28,7 @@ func newRunner(t *testing.T, args ...string) runner {
 	r.program = filepath.Join(r.dir, "gpudoctor")
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", r.program, "./cmd/gpudoctor")
 	build.Dir, build.Stderr = lt.Root(), os.Stderr
-	labtest.Must(t, build.Run())
+	lt.Must(t, build.Run())
 	return r
 }
 
@@ -46,7 +46,7 @@ func (r runner) run(t *testing.T, want int, flags []string, command ...string) (
 		t.Fatalf("%q: %v, want exit code %d:\n%s", command, err, want, printed.Bytes()[max(printed.Len()-4000, 0):])
 	}
 	var result report.Report
-	labtest.Must(t, json.Unmarshal(lt.Bytes(t, filepath.Join(r.dir, "report.json")), &result))
+	lt.Must(t, json.Unmarshal(lt.Bytes(t, filepath.Join(r.dir, "report.json")), &result))
 	return &result, printed.String()
 }
 
@@ -72,7 +72,7 @@ func TestRunGatesOnAPrediction(t *testing.T) {
 	} {
 		t.Run(release, func(t *testing.T) {
 			r := newRunner(t, "--spark", release, "history")
-			labtest.Must(t, os.WriteFile(filepath.Join(r.dir, "production.conf"), []byte(production), 0o600))
+			lt.Must(t, os.WriteFile(filepath.Join(r.dir, "production.conf"), []byte(production), 0o600))
 			gated := func(function, limit string) []string {
 				return r.submit("--master", "local[1]", "--properties-file", "production.conf", job("gated.py"), function, limit)
 			}

@@ -21,11 +21,11 @@ func TestS3(t *testing.T) {
 	env := labtest.Start(t, "s3").Env
 	id, secret := env["AWS_ACCESS_KEY_ID"], env["AWS_SECRET_ACCESS_KEY"]
 	client, err := minio.New(strings.TrimPrefix(env["AWS_ENDPOINT_URL"], "http://"), &minio.Options{Creds: credentials.NewStaticV4(id, secret, "")})
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	labtest.Eventually(t, "a bucket", func() bool { return client.MakeBucket(t.Context(), "logs", minio.MakeBucketOptions{}) == nil })
 	for _, name := range []string{"rolled", "synthetic-partial"} {
 		folder := lt.Recording(t, name)
-		labtest.Must(t, fs.WalkDir(os.DirFS(folder), ".", func(at string, entry fs.DirEntry, err error) error {
+		lt.Must(t, fs.WalkDir(os.DirFS(folder), ".", func(at string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				_, err = client.FPutObject(t.Context(), "logs", path.Join(name, at), filepath.Join(folder, at), minio.PutObjectOptions{})
 			}
@@ -49,7 +49,7 @@ func TestS3(t *testing.T) {
 	lt.Contains(t, refusal(t, profile.With("AWS_PROFILE", "nope"), "check", rolled.Application.ID), "no keys for AWS_PROFILE=nope")
 
 	signed, err := client.PresignedGetObject(t.Context(), "logs", "rolled/download.zip", time.Hour, nil)
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	sameMeasures(t, "a signed address", check(t, nil, signed.String()), rolled)
 	screen, _, _ := gpudoctor(t, nil, "check", signed.String(), "-v")
 	if expired := refusal(t, nil, "check", signed.String()+"0"); strings.Contains(screen+expired, signed.Query().Get("X-Amz-Signature")) {

@@ -61,9 +61,9 @@ func inBackground(t *testing.T, env lt.Conf, args ...string) (stop func()) {
 func freePort(t *testing.T) string {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	labtest.Must(t, listener.Close())
+	lt.Must(t, listener.Close())
 	return port
 }
 
@@ -84,7 +84,7 @@ func train(t *testing.T, lab *labtest.Lab, hosts []*gpuHost, percent int, meanwh
 		h.play(t, "")
 	}
 	steps.Allow(t, "done")
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 	return job.ID
 }
 
@@ -156,14 +156,14 @@ func trainOnDriver(t *testing.T, lab *labtest.Lab) {
 	steps, ui := labtest.Steps(t.TempDir()), freePort(t)
 	submit := command(t, lab.Env, filepath.Join(lab.SparkHome, "bin", "spark-submit"), "--master", "local[1]", "--conf", "spark.ui.port="+ui,
 		filepath.Join(lt.Root(), "lab", "jobs", "train.py"), string(steps), "driver")
-	labtest.Must(t, submit.Start())
+	lt.Must(t, submit.Start())
 	steps.Await(t, "pid-driver")
 	gpus := nvmltest.Build(t, fmt.Sprintf("gpu uuid=GPU-a util=60; proc sm=60 pid=%s", lt.Bytes(t, filepath.Join(string(steps), "pid-driver"))))
 	r := check(t, lt.Conf{"GPUDOCTOR_NVML_LIBRARY": gpus.Path}, "http://127.0.0.1:"+ui)
 	wantSampled(t, r, verdict.GPUOutsideSQL, verdict.Yes, "sampled 1 of 1 executor")
 	lt.Contains(t, r.Summary, "Its driver kept a GPU active")
 	steps.Allow(t, "done")
-	labtest.Must(t, submit.Wait())
+	lt.Must(t, submit.Wait())
 }
 
 func nodeBesideAWorker(t *testing.T, h *gpuHost) {

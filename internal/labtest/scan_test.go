@@ -17,9 +17,9 @@ func TestScanOfAHistoryServerEqualsThatOfItsFolder(t *testing.T) {
 	lab := labtest.Start(t, "history", "--spark", "3.5")
 	for _, pattern := range []string{"mllib-scheduled/*", "barrier/app-*", "explain-only-25.04/local-*", "codecs/*.lz4", "codecs/*.snappy"} {
 		log := lt.Recording(t, pattern)
-		labtest.Must(t, os.WriteFile(filepath.Join(lab.Events, filepath.Base(log)), lt.Bytes(t, log), 0o600))
+		lt.Must(t, os.WriteFile(filepath.Join(lab.Events, filepath.Base(log)), lt.Bytes(t, log), 0o600))
 	}
-	labtest.Must(t, os.CopyFS(lab.Events, os.DirFS(lt.Recording(t, "rolled/whole"))))
+	lt.Must(t, os.CopyFS(lab.Events, os.DirFS(lt.Recording(t, "rolled/whole"))))
 	all := func(s *report.Scan) bool { return s.Logs.Found == 6 }
 	want, got := await(t, nil, all, "scan", lab.Events), await(t, nil, all, "scan", "--history", lab.History)
 

@@ -29,7 +29,7 @@ func TestStandalone(t *testing.T) {
 func endedJob(t *testing.T, lab *labtest.Lab) {
 	t.Helper()
 	job := lab.Submit(t, oneGPUEach, "tables.py")
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 	r := checkEnded(t, nil, job.ID, "--history", lab.History)
 	if r.Verdict != verdict.ScheduledOnly || r.Application.ID != job.ID || r.Tasks != 5 || r.Findings[0].Code != "plugin-not-configured" {
 		t.Errorf("got %+v", r)
@@ -51,7 +51,7 @@ func explainOnly(t *testing.T, lab *labtest.Lab) {
 	t.Helper()
 	conf := withPlugin(lab).With("spark.rapids.sql.mode", "explainOnly", "spark.rapids.skipGpuArchitectureCheck", "true")
 	job := lab.Submit(t, conf, "queries.py", "run", "totals", "kurtosis")
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 	r := checkEnded(t, nil, job.ID, job.Log, "--history", lab.History)
 	// All four operators of the first query would run on the GPU, and only the scan of the second.
 	if r.Verdict != verdict.ScheduledOnly || r.Ladder.Loaded != verdict.Yes || r.PredictedCoverage == nil || *r.PredictedCoverage != 62.5 {
@@ -72,7 +72,7 @@ func idleDriver(t *testing.T, lab *labtest.Lab) {
 		joined := check(t, nil, job.ID, "--master", lab.MasterUI, "--log-dir", lab.Events)
 		steps.Allow(t, "stop")
 		fromLog := check(t, nil, job.ID, "--log-dir", lab.Events, "--follow")
-		labtest.Must(t, job.Wait())
+		lt.Must(t, job.Wait())
 		if fromLog.Application.State != "ended" || len(fromLog.Queries) != 61 || fromUI.Application.State != "running" {
 			t.Fatalf("the log is %s with %d queries, and the UI %s", fromLog.Application.State, len(fromLog.Queries), fromUI.Application.State)
 		}
@@ -111,7 +111,7 @@ func runningJob(t *testing.T, lab *labtest.Lab) {
 		t.Errorf("got %+v", r)
 	}
 	master, err := url.Parse(lab.MasterUI)
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	for name, args := range map[string][]string{
 		"no target":         {"--master", lab.Master},
 		"the driver's page": {r.Sources[0].Name + "/SQL/execution/?id=1"},

@@ -88,9 +88,9 @@ var fourGPUs = lt.Conf{"spark.cores.max": "2", "spark.executor.cores": "2", "spa
 func shownAsUsed(t *testing.T, lab *labtest.Lab) {
 	t.Helper()
 	points := "label,x,y\n" + strings.Repeat("0,1,2\n1,3,1\n1,2,0\n0,2,2\n", 50)
-	labtest.Must(t, os.WriteFile(filepath.Join(lab.Command(t, "").Dir, "points"), []byte(points), 0o600))
+	lt.Must(t, os.WriteFile(filepath.Join(lab.Command(t, "").Dir, "points"), []byte(points), 0o600))
 	job := lab.Submit(t, fourGPUs, "mllib.py", "--conf", "spark.plugins="+evidence.PluginClass)
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 	r := check(t, nil, job.ID, "--log-dir", lab.Events)
 	if r.Verdict != verdict.ScheduledOnly || r.Ladder.Loaded != verdict.No {
 		t.Errorf("got %s %+v", r.Verdict, r.Ladder)
@@ -150,7 +150,7 @@ func stageLevel(t *testing.T, lab *labtest.Lab) {
 	job := lab.Submit(t, conf, "profiles.py", "8:1:0.125", "8:2:0.25", "0:0:1", "8:8:1")
 	live := await(t, nil, func(r *report.Report) bool { return find(r.Findings, "resources-unsatisfiable") != nil }, "check", job.ID, "--master", lab.MasterUI)
 	says(t, live.Findings, "resources-unsatisfiable", "error No worker can ever hold", "needs 8 gpu and has 4")
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 
 	r := check(t, nil, job.ID, job.Log, "--log-dir", lab.Events)
 	says(t, r.Findings, "resources-unsatisfiable", "no executor of its resource profile")
@@ -190,7 +190,7 @@ func unbalanced(t *testing.T, lab *labtest.Lab, job *labtest.Job, steps labtest.
 		app.Stages[len(app.Stages)-1].ByExecutor[i].RunningTime += evidence.Millis((10 * time.Hour).Milliseconds())
 	}
 	r, err := report.Build(app, report.Options{})
-	labtest.Must(t, err)
+	lt.Must(t, err)
 	says(t, r.Findings, "barrier-stalled", "warning Suspected collective hang", "for 10h0", "executor 0 on "+smallHost+", 10h0", "Invoking cuml fit")
 	if f := find(r.Findings, "barrier-stalled"); f == nil || len(f.Evidence) != 5 || strings.Contains(f.Message, "127.") {
 		t.Errorf("got %+v", f)

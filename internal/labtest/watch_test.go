@@ -29,7 +29,7 @@ func TestWatchSeesTheStagesAdvance(t *testing.T) {
 	for _, step := range []string{"2", "3", "stop"} {
 		steps.Allow(t, step)
 	}
-	labtest.Must(t, job.Wait())
+	lt.Must(t, job.Wait())
 	term.Press("1")
 	term.Await(`■ ended[\s\S]*Task time ─+ 4 tasks`)
 	term.Press("q")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -44,7 +43,7 @@ func (u setup) installPythonHook(getenv func(string) string) (string, error) {
 	if err := os.Mkdir(dir, privateDir); err != nil {
 		return "", err
 	}
-	fixed := map[string]string{evidence.KeyEventLog: "true", keyEventLogDir: ""}
+	fixed := map[string]string{evidence.KeyEventLog: "true", evidence.KeyEventLogDir: ""}
 	for _, setting := range explainOnly {
 		fixed[setting[0]] = setting[1]
 	}
@@ -70,7 +69,7 @@ func Hook(scratch string, args []string, getenv func(string) string) (string, er
 	}
 	pid, _ := strconv.Atoi(args[0]) // It serves only to cut a wait short.
 	argv, log := append([]string{"spark-submit"}, args[1:]...), os.DevNull
-	if command, _ := sparkconf.ParseCommand(argv); startsApplication(argv, command) {
+	if command, _ := sparkconf.ParseCommand(argv); command.StartsApplication() {
 		changed, s, err := u.prepare(argv, command, getenv, pid)
 		if err != nil {
 			return "", errors.Join(err, u.appendNotes([]string{err.Error()}))
@@ -79,15 +78,7 @@ func Hook(scratch string, args []string, getenv func(string) string) (string, er
 	}
 	words := append([]string{log}, argv[1:]...)
 	for i, word := range words {
-		if words[i] = safetext.ShellWord(word); word == "" {
-			words[i] = "''"
-		}
+		words[i] = safetext.ShellWord(word)
 	}
 	return strings.Join(words, " "), nil
-}
-
-func startsApplication(argv []string, command *sparkconf.Command) bool {
-	return !slices.ContainsFunc(argv[command.First:command.Application], func(word string) bool {
-		return slices.Contains([]string{"--help", "-h", "--version", "--kill", "--status"}, word)
-	})
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-const keyEventLogDir = evidence.KeyEventLogDir
-
 // observe turns on what the report needs, wherever the user has not chosen otherwise.
 func (l *line) observe(ownDir string) {
 	// A spark.rapids key on a job without the plugin would read as a wish for it. Releases before 22.08 need it.
@@ -35,24 +33,24 @@ func (l *line) mayHavePlugin() bool {
 
 func (l *line) logEvents(ownDir string) {
 	dir, isLocal := l.eventLogDir()
-	chosen, hasDir := l.conf[evidence.KeyEventLog] != "", l.conf[keyEventLogDir] != ""
+	chosen, hasDir := l.conf[evidence.KeyEventLog] != "", l.conf[evidence.KeyEventLogDir] != ""
 	switch {
 	case chosen && !l.is(evidence.KeyEventLog, "true"):
 		l.note("left %s, so the report will lack plans and tasks", shown(evidence.KeyEventLog, l.conf[evidence.KeyEventLog]))
 	case l.inClusterMode() && !chosen && isLocal:
-		l.note("left the event log off: in cluster mode it needs a %s that both the driver and this host can reach", keyEventLogDir)
+		l.note("left the event log off: in cluster mode it needs a %s that both the driver and this host can reach", evidence.KeyEventLogDir)
 	case l.inClusterMode(), hasDir && (chosen || !isLocal || exists(dir)), chosen && exists(dir):
 		l.set(evidence.KeyEventLog, "true")
 	default:
 		l.set(evidence.KeyEventLog, "true")
-		l.set(keyEventLogDir, fileURL(ownDir))
+		l.set(evidence.KeyEventLogDir, fileURL(ownDir))
 	}
 }
 
 // eventLogDir returns the folder that Spark is to log to, if it may be one of this host. With no scheme it may also be
 // one of Hadoop's default file system.
 func (l *line) eventLogDir() (dir string, isLocal bool) {
-	address := cmp.Or(l.conf[keyEventLogDir], evidence.DefaultEventLogDir)
+	address := cmp.Or(l.conf[evidence.KeyEventLogDir], evidence.DefaultEventLogDir)
 	if filepath.IsAbs(address) {
 		return address, true
 	}

@@ -52,7 +52,7 @@ func (l *line) predict(s *submission, jar, scratch string, getenv func(string) s
 		return nil
 	}
 	l.set(evidence.KeyEventLog, "true")
-	l.set(keyEventLogDir, fileURL(s.path(eventsDir)))
+	l.set(evidence.KeyEventLogDir, fileURL(s.path(eventsDir)))
 	return l.logExplains(s.path(explainLog), scratch)
 }
 

@@ -10,12 +10,10 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
 )
 
-const keyResourceManager = evidence.KeyResourceManager
-
 // addResourceManager finds, for a job on YARN, the web address of the ResourceManager that spark-submit itself talks to.
 func addResourceManager(conf map[string]string, getenv func(string) string) {
 	dir := cmp.Or(getenv("HADOOP_CONF_DIR"), getenv("YARN_CONF_DIR"))
-	if evidence.ManagerOf(conf[evidence.KeyMaster]) != evidence.YARN || conf[keyResourceManager] != "" || dir == "" {
+	if evidence.ManagerOf(conf[evidence.KeyMaster]) != evidence.YARN || conf[evidence.KeyResourceManager] != "" || dir == "" {
 		return
 	}
 	file, err := os.Open(filepath.Join(dir, "yarn-site.xml"))
@@ -38,6 +36,6 @@ func addResourceManager(conf map[string]string, getenv func(string) string) {
 	}
 	address := strings.ReplaceAll(cmp.Or(site[key], site["hostname"]+port), "${yarn.resourcemanager.hostname}", site["hostname"])
 	if !strings.HasPrefix(address, ":") && !strings.Contains(address, "${") {
-		conf[keyResourceManager] = scheme + address
+		conf[evidence.KeyResourceManager] = scheme + address
 	}
 }

@@ -35,3 +35,11 @@ func Serve(tb testing.TB, handler http.HandlerFunc) string {
 
 // Getenv lets a Conf stand in for the environment.
 func (c Conf) Getenv(name string) string { return c[name] }
+
+// Must ends the test on an error.
+func Must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
