@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -120,86 +119,4 @@ func ShortReason(r evidence.Reason) string {
 // OnlyFollows reports whether an operator is on the CPU for no other reason than that a neighbour is.
 func OnlyFollows(op *evidence.ExplainOp) bool {
 	return !slices.ContainsFunc(op.Reasons, func(r evidence.Reason) bool { return !mentions(r.Text, knockOns) })
-}
-
-// Index finds the operator of explain output that describes a plan node.
-type Index struct {
-	byAttribute map[uint32][]*evidence.ExplainOp
-	// bare has the operators that print no attribute, such as scans, by label.
-	bare map[string][]*evidence.ExplainOp
-	// folded has those that stand for others.
-	folded []*evidence.ExplainOp
-}
-
-// NewIndex indexes the operators.
-func NewIndex(operators []*evidence.ExplainOp) *Index {
-	index := &Index{byAttribute: map[uint32][]*evidence.ExplainOp{}, bare: map[string][]*evidence.ExplainOp{}}
-	for _, op := range operators {
-		bare := true
-		for id := range op.Words.Attributes() {
-			index.byAttribute[id], bare = append(index.byAttribute[id], op), false
-		}
-		if bare {
-			label := classLabel(op.Class)
-			// Two that disagree are all that Find needs of any number.
-			if known := index.bare[label]; len(known) == 0 || len(known) == 1 && !saySame(known[0], op) {
-				index.bare[label] = append(known, op)
-			}
-		} else if op.Alike > 0 {
-			index.folded = append(index.folded, op)
-		}
-	}
-	return index
-}
-
-// Find returns the operator of the node's kind that shares an attribute id and most of its words with it. Where
-// operators print no attribute it answers only if they all say the same, as a wrong reason is worse than none.
-func (x *Index) Find(n *evidence.Node) *evidence.ExplainOp {
-	label := nodeLabel(n.Name)
-	// The plugin renames what it converts, so a bridged node is matched by its words alone.
-	bridged := len(n.Bridged) > 0
-	ofItsKind := func(op *evidence.ExplainOp) bool {
-		if bridged {
-			return op.Mark == '*' && len(op.Bridges) > 0
-		}
-		return classLabel(op.Class) == label
-	}
-	var best *evidence.ExplainOp
-	bestScore := 0.0
-	for id := range n.Words.Attributes() {
-		for _, op := range x.byAttribute[id] {
-			if !ofItsKind(op) {
-				continue
-			}
-			if score := n.Words.Similarity(op.Words); score > bestScore {
-				best, bestScore = op, score
-			}
-		}
-	}
-	folded := slices.DeleteFunc(slices.Clone(x.folded), func(op *evidence.ExplainOp) bool { return !ofItsKind(op) })
-	bare := x.bare[label]
-	switch {
-	case best != nil:
-	case len(bare) > 1:
-		return nil
-	case len(bare) == 1:
-		best = bare[0]
-	case len(folded) > 0:
-		// Its own operator may have been folded into one with the same names.
-		best = slices.MaxFunc(folded, func(a, b *evidence.ExplainOp) int { return cmp.Compare(nameFit(n, a), nameFit(n, b)) })
-		if nameFit(n, best) < halfAlike {
-			return nil
-		}
-	}
-	if isRivalled(n, best, folded) {
-		return nil
-	}
-	return best
-}
-
-// halfAlike is the share of names that must make up for the attribute ids.
-const halfAlike = 0.5
-
-func saySame(a, b *evidence.ExplainOp) bool {
-	return a.Mark == b.Mark && slices.EqualFunc(a.Reasons, b.Reasons, sameReason)
 }

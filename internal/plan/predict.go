@@ -148,7 +148,7 @@ func (p *Predictor) match(part *part) *evidence.Explain {
 			best, bestScore = block, score
 		}
 	}
-	if best != nil && part.isRivalled(best, p.folded[string(part.shape)]) {
+	if folded := p.folded[string(part.shape)]; folded != nil && part.isRivalled(best, folded) {
 		return nil
 	}
 	return best

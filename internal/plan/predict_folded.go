@@ -12,8 +12,9 @@ import (
 
 // isRivalled reports whether a folded operator that says otherwise than best may have been the node's own.
 func isRivalled(n *evidence.Node, best *evidence.ExplainOp, folded []*evidence.ExplainOp) bool {
+	toBeat := nameFit(n, best)
 	return slices.ContainsFunc(folded, func(op *evidence.ExplainOp) bool {
-		return !agree(op, best) && (op.Loosely || nameFit(n, op) >= nameFit(n, best))
+		return (op.Loosely || nameFit(n, op) >= toBeat) && !agree(op, best)
 	})
 }
 
@@ -25,8 +26,9 @@ func (p *part) isRivalled(best *evidence.Explain, folded []*evidence.Explain) bo
 		}
 		return sum
 	}
+	toBeat := fit(best)
 	return slices.ContainsFunc(folded, func(block *evidence.Explain) bool {
-		return !slices.EqualFunc(block.Operators, best.Operators, agree) && (block.Operators[0].Loosely || fit(block) >= fit(best))
+		return !slices.EqualFunc(block.Operators, best.Operators, agree) && (block.Operators[0].Loosely || fit(block) >= toBeat)
 	})
 }
 
@@ -35,7 +37,7 @@ func nameFit(n *evidence.Node, op *evidence.ExplainOp) float64 {
 }
 
 func agree(a, b *evidence.ExplainOp) bool {
-	return a.Mark == b.Mark && slices.EqualFunc(a.Reasons, b.Reasons, sameReason) && slices.EqualFunc(a.Bridges, b.Bridges, sameReason)
+	return saySame(a, b) && slices.EqualFunc(a.Bridges, b.Bridges, sameReason)
 }
 
 func sameReason(a, b evidence.Reason) bool { return a.Subject == b.Subject && a.Text == b.Text }
