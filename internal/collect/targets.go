@@ -11,13 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/location"
 )
 
 var (
-	appID       = regexp.MustCompile(evidence.AppIDPattern)
 	hostAndPort = regexp.MustCompile(`^[\w.-]+:\d+(?:/|$)`)
 	likeAppID   = regexp.MustCompile(`^(?:app-|application_|spark-|local-)(?:application-)?[0-9a-f_-]+$`)
 )
