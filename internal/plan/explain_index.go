@@ -27,8 +27,10 @@ const bridging = "^"
 // NewIndex indexes the operators.
 func NewIndex(operators []*evidence.ExplainOp) *Index {
 	index := &Index{
-		map[kindAndAttribute][]*evidence.ExplainOp{}, map[string][]*evidence.ExplainOp{}, map[string][]*evidence.ExplainOp{},
-		map[*evidence.Node]*evidence.ExplainOp{},
+		byAttribute: map[kindAndAttribute][]*evidence.ExplainOp{},
+		bare:        map[string][]*evidence.ExplainOp{},
+		folded:      map[string][]*evidence.ExplainOp{},
+		found:       map[*evidence.Node]*evidence.ExplainOp{},
 	}
 	for _, op := range operators {
 		label := classLabel(op.Class)

@@ -51,13 +51,13 @@ func (l *explainLine) isOperator() bool {
 }
 
 // split returns the expression's text and the reasons after the verdict, if there is one yet.
-func (l *explainLine) split() (text, reasons string, ok bool) {
+func (l *explainLine) split() (text, reasons string) {
 	for _, verdict := range verdicts {
-		if text, reasons, ok = strings.Cut(l.rest, verdict); ok {
-			return strings.TrimSpace(text), reasons, true
+		if text, reasons, ok := strings.Cut(l.rest, verdict); ok {
+			return strings.TrimSpace(text), reasons
 		}
 	}
-	return l.rest, "", false
+	return l.rest, ""
 }
 
 func (e *explainParser) isOpen() bool { return len(e.open) > 0 }

@@ -31,7 +31,7 @@ func buildOperator(lines []explainLine, c cleaner) *evidence.ExplainOp {
 	}
 	var words, computed strings.Builder
 	for _, l := range lines {
-		text, _, _ := l.split()
+		text, _ := l.split()
 		words.WriteString(text + " ")
 		if l.class != "AttributeReference" && l.class != "Literal" {
 			computed.WriteString(text + " ")
@@ -63,7 +63,7 @@ func appendReasons(list []evidence.Reason, l *explainLine, c cleaner) []evidence
 
 // appendReasons appends the line's reasons, without what differs between two plans that have the same ones.
 func (l *explainLine) appendReasons(to []byte) []byte {
-	expression, reasons, _ := l.split()
+	expression, reasons := l.split()
 	reasons, _, _ = strings.Cut(reasons, ". The data type of following expressions will be converted")
 	reasons, _, _ = strings.Cut(reasons, " but is going to be removed because")
 	// Some reasons repeat the expression, whose literals may be secrets.

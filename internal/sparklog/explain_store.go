@@ -166,7 +166,7 @@ func appendOutcome(key []byte, l *explainLine) []byte {
 // appendWithoutNumbers leaves out ids and numeric literals, but not the digits in a name such as col1.
 func appendWithoutNumbers(key []byte, l *explainLine) []byte {
 	key = appendHead(appendOutcome(key, l), l)
-	text, _, _ := l.split()
+	text, _ := l.split()
 	inName := false
 	for _, b := range []byte(text) {
 		if inName || !isDigit(b) {

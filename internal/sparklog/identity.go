@@ -78,10 +78,9 @@ func (p *process) addAppID(id string) {
 	if len(id) > maxName || !p.named.add(maphash.String(seed, id)) {
 		return
 	}
-	ids := p.log.AppIDs
-	if last := len(ids) - 1; len(ids) >= maxAppIDs && ids[last] != p.reader.Application {
-		ids = ids[:last]
+	if last := len(p.log.AppIDs) - 1; last+1 >= maxAppIDs && p.log.AppIDs[last] != p.reader.Application {
+		p.log.AppIDs = p.log.AppIDs[:last]
 		p.dropped.applications++
 	}
-	p.log.AppIDs = append(ids, strings.Clone(id))
+	p.log.AppIDs = append(p.log.AppIDs, strings.Clone(id))
 }

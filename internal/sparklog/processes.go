@@ -23,7 +23,7 @@ func (p *processes) add(log *evidence.Log, explained int) {
 	atBarrier := func(t *evidence.LoggedTask) bool { return t.Waiting || t.Passed }
 	if len(p.logs) >= manyProcesses && log.Kind != evidence.DriverLog && log.Crashes == nil && log.Explains == nil &&
 		!log.Progress.Fitting && log.Progress.Sync == nil && !slices.ContainsFunc(log.Progress.Tasks, atBarrier) {
-		key := fmt.Sprint(log.Kind, log.AppIDs, log.Attempt, slices.Sorted(maps.Keys(log.Signs)), log.Repeats, log.OOM != nil)
+		key := fmt.Sprintf("%s %q %s %d %v %t", log.Kind, log.AppIDs, log.Attempt, slices.Sorted(maps.Keys(log.Signs)), log.Repeats, log.OOM != nil)
 		if first := p.firstLike[key]; first != nil {
 			p.fold(log, first)
 			return
