@@ -18,7 +18,7 @@ import (
 
 // Each made-up secret is "hunter" and a number, which tells where a leak came from. Spark masks only some of them.
 var (
-	leak    = regexp.MustCompile(`.{0,80}hunter\d+.{0,40}`)
+	leak    = regexp.MustCompile(`hunter\d+.{0,40}`)
 	planted = lt.Conf{
 		"spark.hadoop.fs.s3a.secret.key": "hunter1", "spark.hadoop.fs.s3a.access.key": "hunter2", "spark.ssl.keyPassword": "hunter3",
 		"spark.my.token": "hunter4", "spark.hadoop.fs.azure.account.key.store.example": "hunter5", "spark.executorEnv.API_KEY": "hunter6",

@@ -24,7 +24,7 @@ const MaxReply = 64 << 20
 const (
 	// maxObjects bounds what a reply becomes in memory: each object takes far more there than its braces.
 	maxObjects = 2_000_000
-	retries = 2
+	retries    = 2
 	// slowestReply is how many timeouts a reply other than a log may take in all, if it keeps trickling in.
 	slowestReply = 4
 )

@@ -33,7 +33,7 @@ func NewSite(base string, conf Conf, text string) Site {
 		"/master/app/": fmt.Sprintf(`<a href="%s/driver">Application Detail UI</a><tr><td>0</td><td>EXITED</td><a href="%s">`, base, stderr),
 		"/worker/log/": "==== Bytes 0-1 ====\n" + failure,
 		"/ws/v1/node/containers/container_1767607200000_0007_01_000001/logs/stderr": failure,
-		"/webhdfs/v1/logs/events?OPEN": NewLog(conf).Query(CPUQuery(1000)).End(),
+		"/webhdfs/v1/logs/events?OPEN":                                              NewLog(conf).Query(CPUQuery(1000)).End(),
 	}
 	site.add(api, []Object{app})
 	site.add(api+"/"+AppID, app)
@@ -60,7 +60,8 @@ func NewSite(base string, conf Conf, text string) Site {
 			"id": 0, "status": "RUNNING", "description": text, "submissionTime": at, "runningJobIds": []int{0},
 			"planDescription": "AdaptiveSparkPlan (3)\n+- GpuFilter (2)\n   +- Scan jdbc (1)\n\n(1) Scan jdbc\nOptions: " + text + "\n\n(3) AdaptiveSparkPlan\nArguments: isFinalPlan=true\n",
 			"nodes": []Object{
-				{"nodeId": 0, "nodeName": "AdaptiveSparkPlan"}, {"nodeId": 1, "nodeName": "GpuFilter", "metrics": []Object{{"value": "1"}}},
+				{"nodeId": 0, "nodeName": "AdaptiveSparkPlan"},
+				{"nodeId": 1, "nodeName": "GpuFilter", "metrics": []Object{{"value": "1"}}},
 				{"nodeId": 2, "nodeName": "Scan jdbc " + text, "wholeStageCodegenId": 1},
 			},
 			"edges": []Object{{"fromId": 1, "toId": 0}, {"fromId": 2, "toId": 1}},

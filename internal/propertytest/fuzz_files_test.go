@@ -76,14 +76,14 @@ func lintOnce(t *testing.T, request lint.Request) {
 const gpuJob = "--conf spark.plugins=com.nvidia.spark.SQLPlugin --conf spark.executor.resource.gpu.amount=2 --conf spark.task.resource.gpu.amount=0.3 "
 
 func FuzzSubmitLine(f *testing.F) {
-	addExtremes(f, "spark-submit --master yarn --executor-cores 8 --executor-memory 8g " + gpuJob + "--jars rapids-4-spark_2.12-25.04.0.jar, b.jar j.py --conf spark.a=1 -p x")
+	addExtremes(f, "spark-submit --master yarn --executor-cores 8 --executor-memory 8g "+gpuJob+"--jars rapids-4-spark_2.12-25.04.0.jar, b.jar j.py --conf spark.a=1 -p x")
 	addExtremes(f, "env A=1 pyspark --master local[4] —conf spark.rapids.sql.enable=true -c spark.rapids.memory.pinnedPool.size 2G --conf=spark.shuffle.manager=x spark.b=1 job.py")
 	addExtremes(f, "spark-sql --master k8s://h --packages com.nvidia:rapids-4-spark_2.13:26.08.1 --conf spark.executor.resource.nvidia/mig.amount=1 -e x")
 	f.Fuzz(func(t *testing.T, line string) { lintOnce(t, lint.Request{Command: strings.Split(line, " ")}) })
 }
 
 func FuzzConfiguration(f *testing.F) {
-	addExtremes(f, "#!/bin/bash\nO=\"" + gpuJob + "\"\nfor i in 1; do spark-submit $O --master spark://m:7077 \\ \n --executor-cores ${C:-4} j.py \"$@\"; done")
+	addExtremes(f, "#!/bin/bash\nO=\""+gpuJob+"\"\nfor i in 1; do spark-submit $O --master spark://m:7077 \\ \n --executor-cores ${C:-4} j.py \"$@\"; done")
 	addExtremes(f, "spark.master yarn\nspark.executor.cores=16\n# c\nspark.task.resource.gpu.amount : 1\nspark.executor.resource.gpu.amount 1\nspark.plugins com.nvidia.spark.SQLPlugin")
 	addExtremes(f, "export SPARK_WORKER_OPTS=\"-Dspark.worker.resource.gpu.amount=4 -Dspark.worker.resource.gpu.discoveryScript=x\"")
 	addExtremes(f, "kind: SparkApplication\nspec:\n  sparkConf: {spark.plugins: com.nvidia.spark.SQLPlugin}\n  executor: {cores: 4, memory: 8g, gpu: {name: nvidia.com/gpu, quantity: 2}}\n  deps: {jars: [a.jar]}")
