@@ -39,9 +39,6 @@ func Mask(s string) string {
 	return hide(s, inAddresses, inHeaders)
 }
 
-// MaskAddresses hides only the passwords and signatures in URLs.
-func MaskAddresses(s string) string { return hide(s, inAddresses) }
-
 // MaskMessage is Mask for gpudoctor's own messages, which speak of tokens and passwords, and can quote an argument.
 func MaskMessage(s string) string { return hide(s, inAddresses, inAssignments) }
 
