@@ -40,16 +40,20 @@ var cgroups = []struct {
 	{"container ", regexp.MustCompile(`[-/]([0-9a-f]{12})[0-9a-f]{52}`)},
 }
 
+// Two lines of a process's status. procfs panics on a line with more fields than it expects.
+var (
+	realUID   = regexp.MustCompile(`(?m)^Uid:\t(\d+)`)
+	nestedPID = regexp.MustCompile(`(?m)^NSpid:\t\d+\t\d`)
+)
+
 // placeOf returns a process's user, and its pod or container if that is not this process's own.
 func (t *Table) placeOf(pid int) (user, container string) {
-	process, err := t.fs.Proc(pid)
-	if err != nil {
-		return "", ""
+	status, _ := os.ReadFile(t.path(pid, "status"))
+	if m := realUID.FindSubmatch(status); m != nil {
+		user = t.userName(string(m[1]))
 	}
-	if status, err := process.NewStatus(); err == nil {
-		if user = t.userName(status.UIDs[0]); len(status.NSpids) > 1 {
-			container = "a container"
-		}
+	if nestedPID.Match(status) {
+		container = "a container"
 	}
 	groups, _ := os.ReadFile(t.path(pid, "cgroup"))
 	if own, _ := os.ReadFile(filepath.Join(t.root, "self", "cgroup")); string(own) == string(groups) {

@@ -32,7 +32,7 @@ type Table struct {
 	fs      procfs.FS
 	scans   int
 	entries map[int]*entry
-	users   map[uint64]string
+	users   map[string]string
 	// gateways are the drivers that Python started, by the id of that Python.
 	gateways map[int]*JVM
 }
@@ -59,7 +59,7 @@ type Process struct {
 // New returns the table of a proc file system.
 func New(root string) (*Table, error) {
 	fs, err := procfs.NewFS(root)
-	return &Table{root: root, fs: fs, entries: map[int]*entry{}, users: map[uint64]string{}}, err
+	return &Table{root: root, fs: fs, entries: map[int]*entry{}, users: map[string]string{}}, err
 }
 
 // Scan returns Spark's processes, in the order of their ids.
@@ -176,10 +176,10 @@ func (t *Table) startedBy(pid int) *JVM {
 	return t.gateways[pid]
 }
 
-func (t *Table) userName(uid uint64) string {
+func (t *Table) userName(uid string) string {
 	if t.users[uid] == "" {
-		t.users[uid] = "uid " + strconv.FormatUint(uid, 10)
-		if u, err := user.LookupId(strconv.FormatUint(uid, 10)); err == nil {
+		t.users[uid] = "uid " + uid
+		if u, err := user.LookupId(uid); err == nil {
 			t.users[uid] = u.Username
 		}
 	}
