@@ -51,6 +51,8 @@ linters:
             - github.com/gpudoctor/gpudoctor/internal/human
             - github.com/gpudoctor/gpudoctor/internal/intake
             - github.com/gpudoctor/gpudoctor/internal/lines
+            - github.com/gpudoctor/gpudoctor/internal/merge
+            - github.com/gpudoctor/gpudoctor/internal/quickjson
             - github.com/gpudoctor/gpudoctor/internal/safetext
             - github.com/gpudoctor/gpudoctor/internal/sample$
         judgement:

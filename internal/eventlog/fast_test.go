@@ -180,9 +180,16 @@ func plainTask(first, line string) (e taskEvent, fast bool, err error) {
 }
 
 var taskEdits = [][2]string{
-	{`":`, `" : `}, {`{"Task ID"`, `{"Other":[],"Task ID"`}, {`"h"`, `"[::1]"`}, {`"h"`, `"\",\"Launch Time\":1,\"x\":\""`}, {`"h"`, `"},"`},
-	{`"Host":"h"`, `"Host":{"Launch Time":1}`}, {`"Stage ID":7`, `"Index":99,"Stage ID":7`}, {`"Stage ID":7`, `"Other":{},"Stage ID":7`},
-	{`"3"`, `"\u0033"`}, {`1500`, `1500 `},
+	{`":`, `" : `},
+	{`{"Task ID"`, `{"Other":[],"Task ID"`},
+	{`"h"`, `"[::1]"`},
+	{`"h"`, `"\",\"Launch Time\":1,\"x\":\""`},
+	{`"h"`, `"},"`},
+	{`"Host":"h"`, `"Host":{"Launch Time":1}`},
+	{`"Stage ID":7`, `"Index":99,"Stage ID":7`},
+	{`"Stage ID":7`, `"Other":{},"Stage ID":7`},
+	{`"3"`, `"\u0033"`},
+	{`1500`, `1500 `},
 }
 
 func TestTaskEventInAnyValidForm(t *testing.T) {
