@@ -34,7 +34,9 @@ A session can flip the switch at any time, so it is read for each query. Queries
 			return nil
 		}
 		var stages []*verdict.Stage
+		runs := 0
 		for _, e := range off {
+			runs += e.Runs()
 			stages = append(stages, slices.DeleteFunc(slices.Clone(e.Stages), func(s *verdict.Stage) bool {
 				return s.Query() == nil || p.On(s.Query())
 			})...)
@@ -43,7 +45,7 @@ A session can flip the switch at any time, so it is read for each query. Queries
 		if p.Disabled.Origin.Seen() {
 			fix = switchOn(a)
 		}
-		found := one(Warning, "The RAPIDS plugin was switched off for "+human.Count(len(off), "query"), fix,
+		found := one(Warning, "The RAPIDS plugin was switched off for "+human.Count(runs, "query"), fix,
 			evidence.Fact{Text: "spark.rapids.sql.enabled=false in " + nameEntries(off), Origin: off[0].Queries[0].Origin}, p.Disabled)
 		return costingStages(found, a, stages)
 	},

@@ -91,6 +91,8 @@ type Wanted struct {
 	Queries, Tags []string
 	// Name, unless nil, says under what name a description or a tag is compared with a baseline.
 	Name func(string) string
+	// Reasons says that a gate depends on why each query's operators are on the CPU.
+	Reasons bool
 	// Budget is the bytes of detail that are kept before anything is merged. Zero is the default.
 	Budget int
 }

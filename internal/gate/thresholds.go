@@ -69,13 +69,16 @@ func (j *judge) threshold(name string, of func(Thresholds) *float64, measure fun
 	g := report.Gate{Name: name, Title: name, Outcome: report.Passed}
 	var others []*query
 	var own []report.Outcome
+	judged, met := 0, 0
 	for _, q := range j.queries {
 		i := slices.IndexFunc(j.Overrides, func(o *Override) bool { return of(o.Thresholds) != nil && o.picks(q.Entry) })
 		if i < 0 {
 			others = append(others, q)
 		} else if r, threshold := measure([]*query{q}), *of(j.Overrides[i].Thresholds); !r.empty() {
 			outcome := r.outcome(threshold, !q.Running && q.app.App.GapUntil <= q.Start && !q.app.App.Damaged)
-			if own = append(own, outcome); outcome != report.Passed {
+			if own, judged = append(own, outcome), judged+q.Runs(); outcome == report.Passed {
+				met += q.Runs()
+			} else {
 				message := fmt.Sprintf("%s; %s asks for %g%%", r.describe(threshold), j.Overrides[i].Origin, threshold)
 				g.Causes = append(g.Causes, report.Cause{Subject: q.name, Message: message, Operators: q.offGPU(plan.CPU, plan.Unknown)})
 			}
@@ -96,8 +99,7 @@ func (j *judge) threshold(name string, of func(Thresholds) *float64, measure fun
 		}
 	}
 	if own != nil {
-		met := len(slices.DeleteFunc(slices.Clone(own), func(o report.Outcome) bool { return o != report.Passed }))
-		parts = append(parts, fmt.Sprintf("%d of %s met a threshold of their own", met, human.Count(len(own), "query")))
+		parts = append(parts, fmt.Sprintf("%d of %s met a threshold of their own", met, human.Count(judged, "query")))
 	}
 	if of(j.Thresholds) == nil && own == nil {
 		parts = append(parts, "no query has a threshold")

@@ -14,6 +14,7 @@ func (r Rules) Wanted(selection verdict.Selection, baseline bool) evidence.Wante
 	}
 	for _, allowance := range r.Allowed {
 		add(allowance.Scope)
+		w.Reasons = w.Reasons || allowance.Expression != ""
 	}
 	if baseline {
 		w.Name = stableName

@@ -53,14 +53,14 @@ func (k *keys) query(sum uint64, q *evidence.Query) uint64 {
 			sum = then(k, sum, i)
 		}
 	}
-	if q.Stream != "" || q.Root.Stream != "" {
+	if isStreaming(q) {
 		// A stream's coverage counts each of its shared plans once, and its name is not that of a micro-batch.
 		return then(k, sum, [...]*evidence.Node{q.Plan, q.FirstPlan})
 	}
 	if q.Root == q {
 		sum = k.name(sum, q.Description)
 	}
-	return k.plan(k.plan(sum, q.Plan), q.FirstPlan)
+	return k.plan(sum, q.Plan)
 }
 
 func (k *keys) plan(sum uint64, n *evidence.Node) uint64 {

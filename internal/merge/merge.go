@@ -83,7 +83,7 @@ func (m *Merger) Merge() (retired Retired) {
 // candidates returns the runs that may be merged, oldest first and with their keys.
 func (m *Merger) candidates(runs []*run) []*run {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool {
-		return !r.settled() || r.start < m.wanted.Since && m.wanted.Since <= r.end
+		return !r.settled() || r.restsOnExplain(m.wanted) || r.start < m.wanted.Since && m.wanted.Since <= r.end
 	})
 	spare := func(bytes int, order func(a, b *run) int) {
 		slices.SortStableFunc(runs, order)

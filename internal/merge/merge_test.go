@@ -220,3 +220,40 @@ func TestPlansThatDifferInAFunctionStayApart(t *testing.T) {
 		t.Errorf("%d queries are left, with the runs %v", len(app.Queries), runs)
 	}
 }
+
+// The plugin runs conv from base 16, and not from base 2. Only its explain output tells the two apart.
+func TestQueriesStayApartWhereTheirExplainOutputCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		mode    string
+		allowed gate.Allowance
+		merges  bool
+	}{
+		"a prediction":          {mode: "explainOnly"},
+		"an allowed expression": {mode: "executeOnGPU", allowed: gate.Allowance{Expression: "Conv"}},
+		"an allowed operator":   {mode: "executeOnGPU", allowed: gate.Allowance{Operator: "Project"}, merges: true},
+	} {
+		log := lt.NewLog(lt.Loaded.With("spark.rapids.sql.mode", c.mode))
+		for i := range 400 {
+			q := lt.CPUQuery(10)
+			q.Plan = lt.Chain(fmt.Sprintf("Project|[conv(s#%d, %d, 10)]", i, []int{16, 2}[i%2]), "Scan parquet ")
+			log.Query(q).Wait(60_000)
+		}
+		wanted := gate.Rules{Allowed: []*gate.Allowance{&c.allowed}}.Wanted(verdict.Selection{}, false)
+		if left := len(read(t, log.End(), wanted, smallBudget).Queries); left < 400 != c.merges {
+			t.Errorf("%s: %d of 400 queries are left", name, left)
+		}
+	}
+}
+
+func TestMessagesCountMergedRuns(t *testing.T) {
+	log, off := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(10)), lt.CPUQuery(10)
+	off.Settings = lt.Conf{"spark.rapids.sql.enabled": "false"}
+	for range 400 {
+		log.Query(off).Wait(60_000)
+	}
+	rules := gate.Rules{Overrides: []*gate.Override{{Scope: gate.Scope{Query: "on the"}, Thresholds: gate.Thresholds{MinCoverage: new(90.0)}}}}
+	r := judge(t, read(t, log.End(), rules.Wanted(verdict.Selection{}, false), smallBudget), verdict.Selection{}, rules)
+	if lt.Contains(t, fmt.Sprint(r.Findings, r.Gates), "switched off for 400 queries", "1 of 401 queries met"); !dropsDetail(r) {
+		t.Error("nothing was merged")
+	}
+}
