@@ -1,6 +1,6 @@
 #!/bin/bash
-# Records each node's GPUs into the folder to which the platform delivers the cluster's logs, where `gpudoctor check`
-# finds them by itself. It is a Databricks init script, an EMR bootstrap action and a Dataproc initialization action.
+# Records each node's GPUs into the folder to which the platform delivers the cluster's logs. It is a Databricks
+# init script, an EMR bootstrap action and a Dataproc initialization action. docs/platforms.md says how `check` reads them.
 #
 # It needs two places, each a path, s3:// or gs://:
 #
