@@ -48,28 +48,28 @@ var cudaErrors = symptoms{
 		words: noDeviceWords,
 		when:  func(s sighting) bool { return !s.fromPlugin() },
 		explain: func(s sighting) advice {
-			return advice{message: s.who() + " found no GPU" + s.inProcess(), steps: seeAGPU(s)}
+			return advice{message: s.thrownBySubject() + " found no GPU" + s.inProcess(), steps: makeGPUVisible(s)}
 		},
 	},
 	{
 		words: []string{"Cannot re-initialize CUDA in forked subprocess"},
-		explain: always("PyTorch cannot use CUDA in a process that was forked after CUDA had started",
+		explain: fixedAdvice("PyTorch cannot use CUDA in a process that was forked after CUDA had started",
 			fix.Rewrite(`Give a DataLoader num_workers=0 or multiprocessing_context="spawn", and touch the GPU only inside the task's function.`)),
 	},
 	{
 		when: isCUDAError("DevicesUnavailable", "DEVICE_UNAVAILABLE"),
-		explain: always("The GPU admits only one process, and another has it",
+		explain: fixedAdvice("The GPU admits only one process, and another has it",
 			fix.Action("The executor's JVM and each Python worker are processes of their own. On every host, let them share it, as root:"),
 			fix.Command("nvidia-smi --compute-mode=DEFAULT")),
 	},
 	{
 		when: isCUDAError("SystemDriverMismatch", "SYSTEM_DRIVER_MISMATCH"),
-		explain: always("The libcuda.so that was loaded is not that of the running NVIDIA driver",
+		explain: fixedAdvice("The libcuda.so that was loaded is not that of the running NVIDIA driver",
 			fix.Action("Restart the host if its driver was upgraded. In a container, take /usr/local/cuda/compat off the library path.")),
 	},
 	{
 		when: isCUDAError("SystemNotReady", "SYSTEM_NOT_READY"),
-		explain: always("CUDA is not ready on the host",
+		explain: fixedAdvice("CUDA is not ready on the host",
 			fix.Action("A host with NVSwitch needs the service nvidia-fabricmanager, in the same version as its driver. Start it.")),
 	},
 	{
@@ -80,7 +80,7 @@ var cudaErrors = symptoms{
 	},
 	{
 		words: []string{"New device ordinal is different from previous one"},
-		explain: always("XGBoost's model and its data are on different GPUs",
+		explain: fixedAdvice("XGBoost's model and its data are on different GPUs",
 			fix.Upgrade("It is a fault of some releases of XGBoost on hosts with several GPUs. Try its newest, or have each executor see only its own GPU.")),
 	},
 	{
@@ -88,7 +88,7 @@ var cudaErrors = symptoms{
 		when: func(s sighting) bool {
 			return s.whileStarting() && !s.says(outOfMemoryWords...) && !s.says(noDriverWords...)
 		},
-		explain: always("This GPU or its driver cannot make the plugin's default pool, which needs cudaMallocAsync",
+		explain: fixedAdvice("This GPU or its driver cannot make the plugin's default pool, which needs cudaMallocAsync",
 			fix.Set(spark.KeyGPUPool, "ARENA")),
 	},
 	{when: func(s sighting) bool { return s.fromPlugin() && s.hasOtherCUDAError() }, explain: pluginCUDAError},
@@ -107,7 +107,7 @@ func (s sighting) cudaError() string {
 }
 
 func isCUDAError(names ...string) func(sighting) bool {
-	return func(s sighting) bool { return hasAny(s.cudaError(), names...) }
+	return func(s sighting) bool { return containsAny(s.cudaError(), names...) }
 }
 
 // hasOtherCUDAError leaves out what cuda-unavailable and the checks of memory report.
@@ -148,7 +148,7 @@ func wrongOrdinal(s sighting) advice {
 	if s.whileStarting() || s.library() == spark.XGBoost || s.library() == spark.CuML {
 		steps = fix.Action("Have the discovery script print the numbers that CUDA has where the executor runs. They start at 0 under CUDA_VISIBLE_DEVICES, and in a container.")
 	}
-	return advice{message: s.who() + " asked for a GPU by a number that its process does not have: " + s.cudaError(), steps: steps}
+	return advice{message: s.thrownBySubject() + " asked for a GPU by a number that its process does not have: " + s.cudaError(), steps: steps}
 }
 
 var (
@@ -200,7 +200,7 @@ func libraryCUDAError(s sighting) advice {
 	case s.says(noHandleWords...):
 		d.steps = fix.Action("It often stands for a lack of GPU memory. See with nvidia-smi what else is on the GPU, and try a smaller batch.")
 	default:
-		d.steps = fix.Join(findXid, fix.Upgrade("Otherwise try the newest release of "+s.whom()+"."))
+		d.steps = fix.Join(findXid, fix.Upgrade("Otherwise try the newest release of "+s.thrownByObject()+"."))
 	}
 	d.steps = fix.Join(d.steps, fix.Intro("The stack can show a later call than the one to blame. For the right one, run it once with:", launchBlocking))
 	return d

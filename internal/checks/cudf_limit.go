@@ -69,7 +69,7 @@ func columnTooLarge(s sighting) advice {
 func (s sighting) thrownInScan() bool {
 	const near = 6
 	for _, frame := range s.Frames[:min(len(s.Frames), near)] {
-		if hasAny(frame, "ChunkedReader", "Table.read", "MultiFile", "PartitionReader", "ParquetTableReader", "GpuInputFileName") {
+		if containsAny(frame, "ChunkedReader", "Table.read", "MultiFile", "PartitionReader", "ParquetTableReader", "GpuInputFileName") {
 			return true
 		}
 	}

@@ -43,8 +43,8 @@ type advice struct {
 	facts []evidence.Fact
 }
 
-// always is advice that depends on nothing.
-func always(message string, steps ...fix.Steps) func(sighting) advice {
+// fixedAdvice is advice that depends on nothing.
+func fixedAdvice(message string, steps ...fix.Steps) func(sighting) advice {
 	return func(sighting) advice { return advice{message: message, steps: fix.Join(steps...)} }
 }
 
@@ -86,7 +86,7 @@ func (all symptoms) describe(a *verdict.Assessment, fault *verdict.Fault) (strin
 // logged is the finding for a sign whose line shows one of the symptoms, where no exception does. Only a job that failed
 // makes it an error, and one that succeeded has got past it.
 func (all symptoms) logged(a *verdict.Assessment, sign evidence.Sign) []Finding {
-	s := warning(a, sign)
+	s := loggedSighting(a, sign)
 	if s == nil || a.Outcome == verdict.Succeeded || !all.matches(a, s.Fault) {
 		return nil
 	}
@@ -99,18 +99,18 @@ func (all symptoms) logged(a *verdict.Assessment, sign evidence.Sign) []Finding 
 
 // lineWith returns the innermost message that has any of the words. It is zero if none does.
 func lineWith(fault *verdict.Fault, words ...string) evidence.Fact {
-	if hasAny(fault.Cause.Text, words...) {
+	if containsAny(fault.Cause.Text, words...) {
 		return fault.Cause
 	}
 	for _, message := range slices.Backward(fault.Messages) {
-		if hasAny(message, words...) {
+		if containsAny(message, words...) {
 			return evidence.Fact{Text: message, Origin: fault.Cause.Origin}
 		}
 	}
 	return evidence.Fact{}
 }
 
-func hasAny(text string, words ...string) bool {
+func containsAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
@@ -125,7 +125,7 @@ func (s sighting) conf() *evidence.Conf { return cmp.Or(s.a.App.Conf(), &evidenc
 
 // fromPlugin is true of an error of the plugin's own code or of its cuDF, even in a task that also trains.
 func (s sighting) fromPlugin() bool {
-	return hasAny(s.Cause.Text, "ai.rapids.cudf.", "com.nvidia.spark.rapids.", "Could not allocate native memory") ||
+	return containsAny(s.Cause.Text, "ai.rapids.cudf.", "com.nvidia.spark.rapids.", "Could not allocate native memory") ||
 		s.says("Could not load cudf jni library") || isPluginFrame(s.thrower()) || s.whileStarting()
 }
 

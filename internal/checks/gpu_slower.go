@@ -49,7 +49,7 @@ It needs --baseline with the event log, the JSON report or the baseline file of 
 	OnBaseline: func(c Comparison) []Finding {
 		var facts []evidence.Fact
 		for _, q := range c.Queries[:min(len(c.Queries), 3)] {
-			facts = append(facts, evidence.Fact{Text: q.Name + " " + q.took() + q.growth(), Origin: q.Origin})
+			facts = append(facts, evidence.Fact{Text: q.Name + " " + q.describeTimes() + q.growth(), Origin: q.Origin})
 		}
 		whole := c.Application
 		subject := "The application"
@@ -69,11 +69,11 @@ It needs --baseline with the event log, the JSON report or the baseline file of 
 			text := "what grew: " + cmp.Or(whole.Grew, "no part that both runs record")
 			facts = append([]evidence.Fact{{Text: text, Origin: whole.Origin}}, facts...)
 		}
-		return newFinding(Warning, subject+" "+whole.took(), whole.steps(), facts...)
+		return newFinding(Warning, subject+" "+whole.describeTimes(), whole.steps(), facts...)
 	},
 }
 
-func (s *Slowdown) took() string {
+func (s *Slowdown) describeTimes() string {
 	return fmt.Sprintf("took %s, against %s on the CPU", human.Duration(s.Now), human.Duration(s.Before))
 }
 

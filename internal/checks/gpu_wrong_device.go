@@ -28,7 +28,7 @@ An address that is a UUID is always checked. A number is checked only in standal
 			if e == nil || len(e.GPUs) == 0 || !u.HasContext() || u.Overall.Seen < overlapTime {
 				continue
 			}
-			if !slices.ContainsFunc(e.GPUs, func(address string) bool { return mayBe(address, u.Device, numberedByHost && !u.Renumbered) }) {
+			if !slices.ContainsFunc(e.GPUs, func(address string) bool { return mayBeDevice(address, u.Device, numberedByHost && !u.Renumbered) }) {
 				text := fmt.Sprintf("executor %s was given GPU %s, and was on %s for %s", e.ID, human.List(e.GPUs, 4), nameDevice(u.Device), human.Duration(u.Overall.Seen))
 				facts = append(facts, evidence.Fact{Text: text, Origin: u.Origin})
 			}
@@ -44,8 +44,8 @@ An address that is a UUID is always checked. A number is checked only in standal
 	},
 }
 
-// mayBe is false only where Spark's address is known to stand for another device.
-func mayBe(address string, d evidence.Device, numbersHold bool) bool {
+// mayBeDevice is false only where Spark's address is known to stand for another device.
+func mayBeDevice(address string, d evidence.Device, numbersHold bool) bool {
 	if index, err := strconv.Atoi(address); err == nil {
 		return !numbersHold || d.Index < 0 || index == d.Index
 	}

@@ -35,7 +35,7 @@ var hostOOMs = symptoms{
 	},
 	{
 		words: []string{"beyond virtual memory limits", "exceeding virtual memory limits", "'VIRTUAL' memory limit", "virtual memory used. Consider"},
-		explain: always("YARN killed a container for its virtual memory",
+		explain: fixedAdvice("YARN killed a container for its virtual memory",
 			fix.Action("CUDA reserves far more addresses than it uses. In yarn-site.xml on every node, set yarn.nodemanager.vmem-check-enabled to false.")),
 	},
 	{
@@ -97,8 +97,8 @@ func (s sighting) sizes() (facts []evidence.Fact) {
 	return facts
 }
 
-// doubled offers twice the present size. That is a guess which may not fit the node, so no program is to apply it.
-func doubled(s sighting, key string, otherwise int) fix.Steps {
+// doubleSize offers twice the present size. That is a guess which may not fit the node, so no program is to apply it.
+func doubleSize(s sighting, key string, otherwise int) fix.Steps {
 	c := s.conf()
 	now := c.Megabytes(key)
 	// A properties file is seldom all of a job's settings.
@@ -118,8 +118,8 @@ func heapFull(s sighting) advice {
 		return advice{
 			message: "A Java heap ran out",
 			steps: fix.Join(
-				fix.Intro("If this is an executor's error:", doubled(s, spark.KeyExecutorMemory, defaultHeap).Optional()),
-				fix.Intro("If it is the driver's:", doubled(s, spark.KeyDriverMemory, defaultHeap).Optional())),
+				fix.Intro("If this is an executor's error:", doubleSize(s, spark.KeyExecutorMemory, defaultHeap).Optional()),
+				fix.Intro("If it is the driver's:", doubleSize(s, spark.KeyDriverMemory, defaultHeap).Optional())),
 		}
 	}
 	if !inDriver {
@@ -127,7 +127,7 @@ func heapFull(s sighting) advice {
 			message: "An executor's Java heap ran out",
 			facts:   []evidence.Fact{s.conf().Fact(spark.KeyExecutorMemory)},
 			steps: fix.Join(
-				fix.Intro("Give it more:", doubled(s, spark.KeyExecutorMemory, defaultHeap)),
+				fix.Intro("Give it more:", doubleSize(s, spark.KeyExecutorMemory, defaultHeap)),
 				fix.Action("Or give each task less: raise spark.sql.shuffle.partitions, or lower spark.sql.files.maxPartitionBytes.")),
 		}
 	}
@@ -138,7 +138,7 @@ func heapFull(s sighting) advice {
 	return advice{
 		message: "The driver's Java heap ran out",
 		facts:   []evidence.Fact{s.conf().Fact(spark.KeyDriverMemory)},
-		steps:   fix.Join(fix.Intro("Give it more, before its JVM starts:", doubled(s, spark.KeyDriverMemory, defaultHeap)), less),
+		steps:   fix.Join(fix.Intro("Give it more, before its JVM starts:", doubleSize(s, spark.KeyDriverMemory, defaultHeap)), less),
 	}
 }
 
@@ -158,9 +158,9 @@ func moreOutsideHeap(s sighting) fix.Steps {
 	case isLocal(s.a), managerOf(s.a) == spark.Standalone:
 		return fix.Action("Leave more of the host's memory free: lower the heap, the pinned pool or the number of tasks at once, or use a larger host.")
 	case s.Actor == evidence.InDriver:
-		return fix.Intro("Give its container more beside the heap:", doubled(s, "spark.driver.memoryOverhead", leastStep/2))
+		return fix.Intro("Give its container more beside the heap:", doubleSize(s, "spark.driver.memoryOverhead", leastStep/2))
 	case m.Overhead == 0, s.a.App.Env == nil && c.Get(spark.KeyExecutorMemory)+c.Get(verdict.OverheadKey(c)) == "":
-		return fix.Intro(intro, doubled(s, spark.KeyOverhead, 0))
+		return fix.Intro(intro, doubleSize(s, spark.KeyOverhead, 0))
 	}
 	overhead := max(2*m.Overhead, m.Overhead+leastStep, m.EnoughOverhead())
 	return fix.Intro(intro, fix.Set(spark.KeyOverhead, spark.Size((overhead+1023)/1024*1024)))
@@ -181,7 +181,7 @@ func beyondHostLimit(s sighting) advice {
 				fix.Action("Or raise "+spark.KeyHostLimit+" above the pool, if the host has the memory.")),
 		}
 	}
-	raise := doubled(s, spark.KeyHostLimit, 0)
+	raise := doubleSize(s, spark.KeyHostLimit, 0)
 	if m := memoryOf(s.a); m.Overhead > 0 && m.CeilingKey == spark.KeyHostLimit {
 		m.Ceiling *= 2
 		raise = fix.OneLine(raise, fix.Set(spark.KeyOverhead, spark.Size(max(m.Overhead, m.EnoughOverhead()))))
@@ -202,7 +202,7 @@ func noPinnedMemory(s sighting) advice {
 		smaller = fix.Set(spark.KeyPinnedPool, spark.Size(size/2))
 	}
 	return advice{
-		message: "The host could not pin as much memory as " + s.whom() + " asked for",
+		message: "The host could not pin as much memory as " + s.thrownByObject() + " asked for",
 		facts:   []evidence.Fact{c.Fact(spark.KeyPinnedPool)},
 		steps:   fix.Intro("Pinned memory cannot be swapped, and each executor on a host takes its own. Ask for less:", smaller),
 	}

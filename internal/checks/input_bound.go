@@ -19,7 +19,7 @@ var inputBound = &Check{
 The time is the scans' own metrics. Choosing row groups is timed only with spark.rapids.sql.metrics.level=DEBUG, so the share can be higher than it shows.`,
 	Needs: needsEvents,
 	OnTime: func(a *verdict.Assessment, t *timing.Timing) []Finding {
-		return boundBy(a, t, timing.Input, "reading input", func(worst *verdict.Stage) fix.Steps { return readFaster(a, worst) })
+		return boundByFinding(a, t, timing.Input, "reading input", func(worst *verdict.Stage) fix.Steps { return readFaster(a, worst) })
 	},
 }
 

@@ -50,9 +50,9 @@ func fatalFailure(a *verdict.Assessment) []Finding {
 		if root != nil && root.IsSymptom() {
 			steps = fixFault(a, root)
 		}
-		found = newFinding(Error, message, fix.Join(steps, ifCaught(a)), quoteFatal(a, causeOf(a.Fatal.Failure), exit)...)
+		found = newFinding(Error, message, fix.Join(steps, caughtFailureHint(a)), quoteFatal(a, causeOf(a.Fatal.Failure), exit)...)
 	case root != nil:
-		steps := fix.Join(fixFault(a, root), ifCaught(a))
+		steps := fix.Join(fixFault(a, root), caughtFailureHint(a))
 		found = newFinding(Error, "The job failed: "+a.WhyFailed(causeInMessage), steps, quoteFatal(a, exit)...)
 	case a.Exit.Failed:
 		found = newFinding(Error, "The job failed: "+a.WhyFailed(causeInMessage), fix.Action(exitAdvice(a)), exit, a.Traceback)
@@ -90,8 +90,8 @@ func quoteFault(fault *verdict.Fault) []evidence.Fact {
 	return []evidence.Fact{fault.Cause, {Text: "in the same chain: " + fault.Context, Origin: fault.Cause.Origin}}
 }
 
-// ifCaught is for a failure that only the last work, or the log's end, shows.
-func ifCaught(a *verdict.Assessment) fix.Steps {
+// caughtFailureHint is for a failure that only the last work, or the log's end, shows.
+func caughtFailureHint(a *verdict.Assessment) fix.Steps {
 	if a.Exit.Failed || a.Outcome != verdict.Failed || a.Death != nil && a.Death.Role == evidence.EndedProgram {
 		return nil
 	}

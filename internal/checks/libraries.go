@@ -23,16 +23,16 @@ func (s sighting) library() spark.Library {
 	return ""
 }
 
-// who names the code that failed, at the start of a sentence.
-func (s sighting) who() string {
+// thrownBySubject names the code that failed, at the start of a sentence.
+func (s sighting) thrownBySubject() string {
 	if s.fromPlugin() {
 		return "The plugin"
 	}
 	return cmp.Or(string(s.library()), "A library")
 }
 
-// whom is who, within a sentence.
-func (s sighting) whom() string {
+// thrownByObject is thrownBySubject, within a sentence.
+func (s sighting) thrownByObject() string {
 	if s.fromPlugin() {
 		return "the plugin"
 	}
@@ -57,8 +57,8 @@ func libraryInTrouble(a *verdict.Assessment) bool {
 	})
 }
 
-// warning returns the line of a sign as if it were an error. It prefers an executor's, and is nil if no log has one.
-func warning(a *verdict.Assessment, sign evidence.Sign) *sighting {
+// loggedSighting returns the line of a sign as if it were an error. It prefers an executor's, and is nil if no log has one.
+func loggedSighting(a *verdict.Assessment, sign evidence.Sign) *sighting {
 	var found *sighting
 	for _, log := range a.App.Logs {
 		if !log.Has(sign) || found != nil && log.Kind != evidence.ExecutorLog {
@@ -97,8 +97,8 @@ func wentOnWithCPU(s *sighting, d advice) []Finding {
 	return found
 }
 
-// seeAGPU is the cure for a library that found no device.
-func seeAGPU(s sighting) fix.Steps {
+// makeGPUVisible is the cure for a library that found no device.
+func makeGPUVisible(s sighting) fix.Steps {
 	c := s.conf()
 	look := fix.Action("See that nvidia-smi shows a GPU on " + s.place() + ", in the container too, and that CUDA_VISIBLE_DEVICES is not empty there.")
 	switch {
@@ -125,5 +125,5 @@ func wholeGPUPerTask(a *verdict.Assessment) fix.Steps {
 // asksForGPU reports whether the job is known to want one.
 func asksForGPU(a *verdict.Assessment) bool {
 	c := a.App.Conf()
-	return a.Ladder.Scheduled.Answer == verdict.Yes || c.GPURequest("executor") != "" || hasAny(c.Get(spark.KeyJars)+c.Get(spark.KeyPackages), "-gpu", "_gpu")
+	return a.Ladder.Scheduled.Answer == verdict.Yes || c.GPURequest("executor") != "" || containsAny(c.Get(spark.KeyJars)+c.Get(spark.KeyPackages), "-gpu", "_gpu")
 }

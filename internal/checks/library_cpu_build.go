@@ -30,20 +30,20 @@ var cpuBuilds = symptoms{{
 		"CUDA execution provider is not enabled in this build", "'CUDAExecutionProvider' is not in available provider",
 	},
 	explain: func(s sighting) advice {
-		return advice{message: s.who() + " is built without GPU support", steps: gpuBuild(s)}
+		return advice{message: s.thrownBySubject() + " is built without GPU support", steps: gpuBuild(s)}
 	},
 }}
 
 func warnedOfCPUBuild(a *verdict.Assessment) []Finding {
-	if s := warning(a, evidence.LibraryIsCPUBuild); s != nil {
-		found := wentOnWithCPU(s, advice{message: s.who() + " is built without GPU support, and can use only the CPU", steps: gpuBuild(*s)})
+	if s := loggedSighting(a, evidence.LibraryIsCPUBuild); s != nil {
+		found := wentOnWithCPU(s, advice{message: s.thrownBySubject() + " is built without GPU support, and can use only the CPU", steps: gpuBuild(*s)})
 		// The executors most often have the driver's packages.
 		if found[0].Severity == Info {
 			found[0].Severity = Warning
 		}
 		return found
 	}
-	s := warning(a, evidence.XGBoostLeftGPU)
+	s := loggedSighting(a, evidence.XGBoostLeftGPU)
 	if s == nil {
 		return nil
 	}
@@ -53,7 +53,7 @@ func warnedOfCPUBuild(a *verdict.Assessment) []Finding {
 			fix.Intro("On "+s.place()+", this prints False for a build without GPU support:",
 				fix.Command(`python -c 'import xgboost; print(xgboost.build_info()["USE_CUDA"])'`)),
 			fix.Intro("If it does:", gpuBuild(*s)),
-			fix.Intro("Otherwise:", seeAGPU(*s).Optional())),
+			fix.Intro("Otherwise:", makeGPUVisible(*s).Optional())),
 	})
 }
 
@@ -91,5 +91,5 @@ func gpuBuild(s sighting) fix.Steps {
 	case library == spark.JAX:
 		return install("install jax[cuda12], or jax[cuda13].")
 	}
-	return install("install the build of " + s.whom() + " that has CUDA support.")
+	return install("install the build of " + s.thrownByObject() + " that has CUDA support.")
 }

@@ -23,15 +23,15 @@ This is for PyTorch and TensorFlow where CUDA does not start, cuML with a parame
 
 // foundNoGPU needs a GPU to have been scheduled: every job that imports TensorFlow on a host with none prints the same.
 func foundNoGPU(a *verdict.Assessment) []Finding {
-	s := warning(a, evidence.LibraryFoundNoGPU)
+	s := loggedSighting(a, evidence.LibraryFoundNoGPU)
 	if s == nil || !asksForGPU(a) || a.App.Shows(evidence.LibraryLacksCUDA) {
 		return nil
 	}
-	return wentOnWithCPU(s, advice{message: s.who() + " could not start CUDA, and went on with the CPU", steps: seeAGPU(*s)})
+	return wentOnWithCPU(s, advice{message: s.thrownBySubject() + " could not start CUDA, and went on with the CPU", steps: makeGPUVisible(*s)})
 }
 
 func choseCPU(a *verdict.Assessment) []Finding {
-	s := warning(a, evidence.LibraryChoseCPU)
+	s := loggedSighting(a, evidence.LibraryChoseCPU)
 	if s == nil || !cpuChoices.matches(a, s.Fault) {
 		return nil
 	}
@@ -44,12 +44,12 @@ func choseCPU(a *verdict.Assessment) []Finding {
 var cpuChoices = symptoms{
 	{
 		words: []string{"Falling back to CPU "},
-		explain: always("cuML left a fit to Spark's MLlib, on the CPU",
+		explain: fixedAdvice("cuML left a fit to Spark's MLlib, on the CPU",
 			fix.Rewrite("Drop the parameter that cuML lacks. A warning before this one names it, as not supported on GPU.")),
 	},
 	{
 		words: []string{"CUDF or Cupy is unavailable"},
-		explain: always("XGBoost predicted on the CPU, since it could not import cuDF or CuPy",
+		explain: fixedAdvice("XGBoost predicted on the CPU, since it could not import cuDF or CuPy",
 			fix.Action("Install the Python packages cudf and cupy for the executors' CUDA, as cudf-cu12 and cupy-cuda12x, on every executor's host.")),
 	},
 	{
@@ -64,10 +64,10 @@ var cpuChoices = symptoms{
 	},
 	{
 		words:   []string{"GPU available but not used"},
-		explain: always("PyTorch Lightning had a GPU, and trained on the CPU", fix.Rewrite(`Give the Trainer accelerator="gpu".`)),
+		explain: fixedAdvice("PyTorch Lightning had a GPU, and trained on the CPU", fix.Rewrite(`Give the Trainer accelerator="gpu".`)),
 	},
 	{
 		words:   []string{"Model will be on CPU"},
-		explain: always("A Transformers pipeline had a GPU, and ran on the CPU", fix.Rewrite("Give pipeline() the task's GPU, as its argument device.")),
+		explain: fixedAdvice("A Transformers pipeline had a GPU, and ran on the CPU", fix.Rewrite("Give pipeline() the task's GPU, as its argument device.")),
 	},
 }

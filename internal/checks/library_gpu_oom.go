@@ -54,7 +54,7 @@ func isLibraryOOM(s sighting) bool {
 }
 
 func explainLibraryOOM(s sighting) advice {
-	d := advice{message: s.who() + " ran out of GPU memory", facts: []evidence.Fact{lineWith(s.Fault, "Free memory: ")}}
+	d := advice{message: s.thrownBySubject() + " ran out of GPU memory", facts: []evidence.Fact{lineWith(s.Fault, "Free memory: ")}}
 	if s.Actor == evidence.InDriver && !isLocal(s.a) {
 		d.message += " in the driver"
 		d.steps = fix.Join(

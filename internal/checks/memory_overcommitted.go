@@ -90,7 +90,7 @@ func beyondContainer(a *verdict.Assessment, m verdict.ExecutorMemory) []Finding 
 	}
 	steps := fix.Intro("Make room for it:", autoFix(moreOverhead(needed), lowered))
 	if mayLower || !canGrant(a, m.Container()-m.Overhead+needed.EnoughOverhead()) {
-		steps = takeLess(m, room)
+		steps = shrinkPluginMemory(m, room)
 	}
 	return newFinding(severity, message, steps, facts...)
 }
@@ -107,7 +107,7 @@ func beyondWorker(a *verdict.Assessment, m verdict.ExecutorMemory) []Finding {
 	message := fmt.Sprintf("%s cannot fit: %s may take %s of %s, which offers %s", describeOutside(m, room),
 		human.Count(count, "executor"), human.Mebibytes(count*m.Footprint()), worker.Host, human.Mebibytes(worker.Total.MemoryMB))
 	// A worker can be told to offer less than its host has.
-	steps := fix.Intro("Unless the host has more memory than its worker offers:", takeLess(m, room-m.LoosePython))
+	steps := fix.Intro("Unless the host has more memory than its worker offers:", shrinkPluginMemory(m, room-m.LoosePython))
 	facts := append(factsOfOutside(a.App.Conf(), m, room), a.App.Conf().Fact(spark.KeyExecutorMemory))
 	return newFinding(severityOfExcess(a, m, room), message, steps, facts...)
 }
@@ -161,8 +161,8 @@ func moreOverhead(m verdict.ExecutorMemory) fix.Steps {
 	return steps
 }
 
-// takeLess fits the plugin into a room.
-func takeLess(m verdict.ExecutorMemory, room int) fix.Steps {
+// shrinkPluginMemory fits the plugin into a room.
+func shrinkPluginMemory(m verdict.ExecutorMemory, room int) fix.Steps {
 	step := 128
 	if room >= 4096 {
 		step = 1024

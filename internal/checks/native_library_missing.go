@@ -79,7 +79,7 @@ var loadFailures = symptoms{
 				message: "LightGBM found no OpenCL device",
 				steps: fix.Join(
 					fix.Action("Containers often lack the file that names NVIDIA's OpenCL driver. On "+s.place()+", put the line libnvidia-opencl.so.1 into /etc/OpenCL/vendors/nvidia.icd."),
-					seeAGPU(s)),
+					makeGPUVisible(s)),
 			}
 		},
 	},
@@ -90,9 +90,9 @@ var loadFailures = symptoms{
 		},
 		explain: func(s sighting) advice {
 			return advice{
-				message: s.who() + " cannot load its CUDA libraries",
+				message: s.thrownBySubject() + " cannot load its CUDA libraries",
 				steps: fix.Join(
-					fix.Action("Install the versions of CUDA and cuDNN that this release of "+s.whom()+" is built for on "+s.place()+"."),
+					fix.Action("Install the versions of CUDA and cuDNN that this release of "+s.thrownByObject()+" is built for on "+s.place()+"."),
 					onLibraryPath(s)),
 			}
 		},
@@ -101,7 +101,7 @@ var loadFailures = symptoms{
 		words: []string{"UnsatisfiedLinkError", "XGBoost Library (", "Failed to load NCCL"},
 		explain: func(s sighting) advice {
 			return advice{
-				message: s.who() + " cannot load its native code",
+				message: s.thrownBySubject() + " cannot load its native code",
 				steps: fix.Action("The reason is in the first error of this process, often one that it only logged: add its whole log to this check. " +
 					"If there is none, two versions of the jar are on the class path."),
 			}
@@ -140,11 +140,11 @@ func loggedLoadFailure(a *verdict.Assessment) []Finding {
 		}
 		return newFinding(Error, message, steps, facts...)
 	}
-	if s := warning(a, evidence.CuDNNAborted); s != nil {
+	if s := loggedSighting(a, evidence.CuDNNAborted); s != nil {
 		d := missingFile(*s)
 		return newFinding(Error, d.message, d.steps, s.line)
 	}
-	s := warning(a, evidence.LibraryLacksCUDA)
+	s := loggedSighting(a, evidence.LibraryLacksCUDA)
 	if s == nil {
 		return nil
 	}
@@ -190,15 +190,15 @@ func notInJar(s sighting) advice {
 		path = m[1]
 	}
 	return advice{
-		message: "The jar of " + s.whom() + " lacks " + path,
+		message: "The jar of " + s.thrownByObject() + " lacks " + path,
 		steps:   fix.Upgrade("Use a released jar that is built for the processor or the CUDA version in that path. `jar tf` lists what one has."),
 	}
 }
 
 func builtForOtherProcessor(s sighting) advice {
 	return advice{
-		message: s.who() + " is built for another processor",
-		steps:   fix.Upgrade("Use a build of " + s.whom() + " for the processor that `uname -m` shows on " + s.place() + "."),
+		message: s.thrownBySubject() + " is built for another processor",
+		steps:   fix.Upgrade("Use a build of " + s.thrownByObject() + " for the processor that `uname -m` shows on " + s.place() + "."),
 	}
 }
 
@@ -206,7 +206,7 @@ func unusableTempFolder(s sighting) advice {
 	key := "spark." + s.role() + ".extraJavaOptions"
 	options := strings.TrimSpace(s.conf().Get(key) + " -Djava.io.tmpdir=<folder>")
 	return advice{
-		message: s.who() + " cannot unpack or run its native code in the temporary folder",
+		message: s.thrownBySubject() + " cannot unpack or run its native code in the temporary folder",
 		steps: fix.Intro("Give the JVM one that is writable, has 2 GB free and is not mounted noexec. In a pod, mount an emptyDir at /tmp. Elsewhere:",
 			fix.Set(key, options)),
 	}
@@ -218,12 +218,12 @@ func oldSystemLibrary(s sighting) advice {
 	m := symbolVersion.FindStringSubmatch(s.line.Text)
 	if m == nil || m[2] == "GLIBC" {
 		return advice{
-			message: s.who() + " needs a newer glibc than the host has",
-			steps:   fix.Upgrade("Run it on a newer Linux or container image, or use an older release of " + s.whom() + "."),
+			message: s.thrownBySubject() + " needs a newer glibc than the host has",
+			steps:   fix.Upgrade("Run it on a newer Linux or container image, or use an older release of " + s.thrownByObject() + "."),
 		}
 	}
 	return advice{
-		message: s.who() + " needs a libstdc++ with " + m[1] + ", and the host's is older",
+		message: s.thrownBySubject() + " needs a libstdc++ with " + m[1] + ", and the host's is older",
 		steps: fix.Intro("Install a newer one on "+s.place()+", such as conda-forge's libstdcxx-ng, and have it found first:",
 			fix.Set(libraryPathKey(s), "<its folder>")),
 	}
@@ -252,19 +252,19 @@ func failsForOtherThanCUDA(a *verdict.Assessment, line evidence.Fact) bool {
 func missingFile(s sighting) advice {
 	file := cmp.Or(missingFileIn(s.line.Text), "a native library")
 	object := spark.SharedObjectOf(file)
-	d := advice{message: s.who() + " cannot load " + file}
+	d := advice{message: s.thrownBySubject() + " cannot load " + file}
 	switch {
 	case object.InDriver:
 		d.message += ", which comes with NVIDIA's driver"
 		d.steps = fix.Action("Install the driver on " + s.place() + ". A container gets the file only if it is given a GPU, by NVIDIA's container runtime.")
 		if s.Actor == evidence.InDriver && !isLocal(s.a) {
-			d.steps = seeAGPU(s)
+			d.steps = makeGPUVisible(s)
 		}
 	case object.Product == "":
 		d.steps = fix.Join(fix.Action("Install the package that has it on "+s.place()+"."), onLibraryPath(s))
 	default:
 		d.message += ", which is part of " + object.Product
-		install := "Install " + object.Product + " on " + s.place() + ", or use a build of " + s.whom() + " for the version that is there."
+		install := "Install " + object.Product + " on " + s.place() + ", or use a build of " + s.thrownByObject() + " for the version that is there."
 		if object.Wheel != "" && s.inPython() {
 			install += " PyPI has the file in " + object.Wheel + "."
 		}
@@ -282,30 +282,30 @@ func onLibraryPath(s sighting) fix.Steps {
 
 func builtForOtherGPU(s sighting) advice {
 	return advice{
-		message: s.who() + " has no code for this model of GPU",
+		message: s.thrownBySubject() + " has no code for this model of GPU",
 		steps: fix.Join(
-			fix.Upgrade("Use a build of "+s.whom()+" that lists the GPU's compute capability: a newer one for a new card, an older one for an old card. This prints it:"),
+			fix.Upgrade("Use a build of "+s.thrownByObject()+" that lists the GPU's compute capability: a newer one for a new card, an older one for an old card. This prints it:"),
 			fix.Command("nvidia-smi --query-gpu=name,compute_cap --format=csv")),
 	}
 }
 
 func oldDriver(s sighting) advice {
 	d := advice{
-		message: s.who() + " is built for a newer CUDA than NVIDIA's driver can run",
-		steps: fix.Upgrade("Upgrade the driver on " + s.place() + ": CUDA 12 needs 525, and CUDA 13 needs 580. Or use a build of " + s.whom() +
+		message: s.thrownBySubject() + " is built for a newer CUDA than NVIDIA's driver can run",
+		steps: fix.Upgrade("Upgrade the driver on " + s.place() + ": CUDA 12 needs 525, and CUDA 13 needs 580. Or use a build of " + s.thrownByObject() +
 			" for the CUDA version that nvidia-smi shows."),
 	}
 	if s.says("nsufficient") {
 		d.message += ", or the host has no such driver"
-		d.steps = fix.Join(seeAGPU(s), fix.Intro("If there is a GPU:", d.steps))
+		d.steps = fix.Join(makeGPUVisible(s), fix.Intro("If there is a GPU:", d.steps))
 	}
 	return d
 }
 
 func mixedVersions(s sighting) advice {
 	return advice{
-		message: s.who() + " does not match the version of a native library that it loaded",
-		steps: fix.Action("Install " + s.whom() + " and the libraries that it needs together, into a new environment. " +
+		message: s.thrownBySubject() + " does not match the version of a native library that it loaded",
+		steps: fix.Action("Install " + s.thrownByObject() + " and the libraries that it needs together, into a new environment. " +
 			"Take any other CUDA or cuDNN out of LD_LIBRARY_PATH and " + libraryPathKey(s) + ", where it is found first."),
 	}
 }

@@ -41,7 +41,7 @@ var ncclReasons = symptoms{
 	{words: []string{"running on same CUDA device", "Duplicate GPU detected"}, when: noExecutorLost, explain: ranksShareGPU},
 	{
 		words: []string{"/dev/shm", "shared memory segment"},
-		explain: always("NCCL could not get shared memory",
+		explain: fixedAdvice("NCCL could not get shared memory",
 			fix.Action("Give each executor's container 1 GB or more of /dev/shm: in a pod, an emptyDir with medium Memory; in Docker, --shm-size."),
 			fix.Intro("Or do without it, more slowly:", fix.Set(spark.ExecutorEnvKey("NCCL_SHM_DISABLE"), "1").Optional())),
 	},

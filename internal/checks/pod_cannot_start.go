@@ -80,7 +80,7 @@ const cannotPull = "its image cannot be pulled"
 
 func troubleOf(pod *evidence.Pod) startTrouble {
 	text := pod.Trouble.String()
-	return startTroubles[slices.IndexFunc(startTroubles, func(t startTrouble) bool { return hasAny(text, t.words...) })]
+	return startTroubles[slices.IndexFunc(startTroubles, func(t startTrouble) bool { return containsAny(text, t.words...) })]
 }
 
 func otherImage(j podJob, pod *evidence.Pod) fix.Steps {

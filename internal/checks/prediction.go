@@ -7,11 +7,11 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-// aside is the weight of a finding that comes after all others of its severity.
-const aside evidence.Millis = -1
+// sideNoteWeight is the weight of a finding that comes after all others of its severity.
+const sideNoteWeight evidence.Millis = -1
 
-// isAside reports whether a finding is a mere note beside a prediction, which is read for what would stay on the CPU.
-func (f *Finding) isAside(a *verdict.Assessment) bool {
+// isSideNote reports whether a finding is a mere note beside a prediction, which is read for what would stay on the CPU.
+func (f *Finding) isSideNote(a *verdict.Assessment) bool {
 	onFallbacks := []string{cpuFallback.Code, cpuBridge.Code, tableFormatUnsupported.Code}
 	return a != nil && f.Severity == Info && a.IsTrial() && !slices.Contains(onFallbacks, f.Code)
 }

@@ -60,7 +60,7 @@ var daemonFailures = symptoms{
 
 // inDaemon is not true of a UDF's own error, nor of a connection that broke, which only pass through the daemon.
 func (s sighting) inDaemon() bool {
-	inOwnCode := len(s.Frames) > 0 && hasAny(s.Frames[0], "rapids/daemon", "rapids/worker.py")
+	inOwnCode := len(s.Frames) > 0 && containsAny(s.Frames[0], "rapids/daemon", "rapids/worker.py")
 	return inOwnCode && !s.says("BrokenPipeError", "ConnectionResetError", "EOFError", "KeyboardInterrupt", "SystemExit")
 }
 

@@ -28,8 +28,8 @@ func ranked(findings []Finding, a *verdict.Assessment, t *timing.Timing) []Findi
 
 func (f *Finding) weigh(a *verdict.Assessment, t *timing.Timing) evidence.Millis {
 	switch {
-	case f.isAside(a):
-		return aside
+	case f.isSideNote(a):
+		return sideNoteWeight
 	case t == nil, f.urgent && f.Severity != Error:
 		return unmeasured
 	case f.Saves != nil:

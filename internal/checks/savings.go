@@ -120,8 +120,8 @@ func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) (picked 
 	return picked
 }
 
-// among returns a quick test for one of the stages.
-func among(stages []*verdict.Stage) func(*verdict.Stage) bool {
+// isOneOf returns a quick test for one of the stages.
+func isOneOf(stages []*verdict.Stage) func(*verdict.Stage) bool {
 	set := make(map[*verdict.Stage]bool, len(stages))
 	for _, s := range stages {
 		set[s] = true

@@ -19,7 +19,7 @@ var shuffleBound = &Check{
 The plugin's manager is loaded before the jars of --jars are, so the plugin's jar must be on the class paths of the driver and the executors.`,
 	Needs: needsEvents,
 	OnTime: func(a *verdict.Assessment, t *timing.Timing) []Finding {
-		return boundBy(a, t, timing.Shuffle, "shuffling", func(worst *verdict.Stage) fix.Steps {
+		return boundByFinding(a, t, timing.Shuffle, "shuffling", func(worst *verdict.Stage) fix.Steps {
 			less := fix.Rewrite("Shuffle less: filter and aggregate before a join, and broadcast its small side. Keep spark.local.dir on fast disks.")
 			return fix.Join(shuffleFaster(a, worst), less)
 		})

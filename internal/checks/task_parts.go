@@ -20,8 +20,8 @@ const (
 var boundSeverity = fmt.Sprintf("from %d%% of the GPU stages' task time and %s of it: info; warning where it would save %d%% of the wall time and %s, but for a stream that keeps up. %s",
 	boundShare, human.Duration(leastSaving), boundSaving, human.Duration(leastSaving), unlessUnfinished)
 
-// boundBy finds that the GPU stages spend much of their task time on one part, which doing words.
-func boundBy(a *verdict.Assessment, t *timing.Timing, part timing.TaskPart, doing string, cure func(worst *verdict.Stage) fix.Steps) []Finding {
+// boundByFinding finds that the GPU stages spend much of their task time on one part, which doing words.
+func boundByFinding(a *verdict.Assessment, t *timing.Timing, part timing.TaskPart, doing string, cure func(worst *verdict.Stage) fix.Steps) []Finding {
 	onGPU := stagesWhere(a.Stages, func(s *verdict.Stage) bool { return s.HasGPUOperator() })
 	parts := t.TaskPartsOf(onGPU...)
 	if !isWorthSaving(parts.Time[part], parts.Total(), boundShare) {

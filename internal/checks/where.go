@@ -12,13 +12,13 @@ import (
 
 // Where is the user's own code behind a finding.
 type Where struct {
-	Uses []Use
+	Uses []CallUse
 	// Actions are the lines that started the work, those of the most task time first.
 	Actions []evidence.CallSite
 }
 
-// Use is a function that a finding blames, with every line at which it may have been written.
-type Use struct {
+// CallUse is a function that a finding blames, with every line at which it may have been written.
+type CallUse struct {
 	evidence.Call
 	Lines []evidence.CallSite
 }
@@ -54,7 +54,7 @@ func locate(findings []Finding, a *verdict.Assessment) {
 		f.Where = Where{Actions: w.actions()}
 		end := w.end()
 		for _, call := range f.calls {
-			f.Where.Uses = append(f.Where.Uses, Use{Call: call, Lines: linesOf(call, byFunction, end)})
+			f.Where.Uses = append(f.Where.Uses, CallUse{Call: call, Lines: linesOf(call, byFunction, end)})
 		}
 	}
 }

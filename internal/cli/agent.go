@@ -86,7 +86,7 @@ func (o *agentOptions) run(ctx context.Context, env Environment) error {
 	}
 	// Its heap is small and mostly samples that stay, so the collector can afford to keep close to it.
 	defer debug.SetGCPercent(debug.SetGCPercent(20))
-	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	ctx, done := interrupt.NotifyContext(ctx, nil, os.Interrupt, syscall.SIGTERM)
 	defer done()
 	announce := announcer(env.Stderr)
 	return server.Serve(ctx, agent.New(o.keepMB<<20), func(ctx context.Context) iter.Seq[*sample.Tick] {

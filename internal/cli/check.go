@@ -88,7 +88,7 @@ func (o *checkOptions) runPipeline(ctx context.Context, env Environment, p *pipe
 	if output.IsTerminal(env.Stderr) {
 		fmt.Fprintln(env.Stderr, "Waiting for the application's end. Ctrl-C reports on what has been read.")
 	}
-	interrupted, done := interrupt.WindUp(ctx, nil, os.Interrupt)
+	interrupted, done := interrupt.NotifyContext(ctx, nil, os.Interrupt)
 	defer done()
 	p.Request.Follow = &collect.Follow{Interval: followInterval, Stop: interrupted.Done()}
 	return p.Run(ctx)

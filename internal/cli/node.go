@@ -45,11 +45,11 @@ Exit codes: 0 passed; 1 a finding reached --fail-on; 2 wrong usage, or nothing c
 			case o.discovery && len(args) > 0:
 				return errors.New("--discovery prints an answer of its own, and takes no script; to check a script, leave it out")
 			case o.discovery:
-				return o.offer(cmd, env)
+				return o.printResources(cmd, env)
 			case cmd.Flags().Changed("gpus"), cmd.Flags().Changed("resource"):
 				return errors.New("--gpus and --resource go with --discovery")
 			}
-			return o.checkUp(cmd, env, strings.Join(args, ""))
+			return o.checkHost(cmd, env, strings.Join(args, ""))
 		},
 	}
 	flags := cmd.Flags()
@@ -62,15 +62,15 @@ Exit codes: 0 passed; 1 a finding reached --fail-on; 2 wrong usage, or nothing c
 	return cmd
 }
 
-func (o *nodeOptions) offer(cmd *cobra.Command, env Environment) error {
+func (o *nodeOptions) printResources(cmd *cobra.Command, env Environment) error {
 	if cmd.Flags().Changed("gpus") && len(o.gpus) == 0 {
 		return errors.New("--gpus takes a list such as 0,2")
 	}
-	machine := host.Look(cmd.Context(), local.FromEnvironment(env.Getenv))
+	machine := host.Inspect(cmd.Context(), local.FromEnvironment(env.Getenv))
 	if len(machine.GPUs) == 0 {
 		return local.NoGPUError(machine.Sources[0].Notes[0])
 	}
-	addresses, err := host.Offer(machine, o.gpus)
+	addresses, err := host.Addresses(machine, o.gpus)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (o *nodeOptions) offer(cmd *cobra.Command, env Environment) error {
 	return json.NewEncoder(env.Stdout).Encode(host.Resources{Name: o.resource, Addresses: addresses})
 }
 
-func (o *nodeOptions) checkUp(cmd *cobra.Command, env Environment, script string) error {
+func (o *nodeOptions) checkHost(cmd *cobra.Command, env Environment, script string) error {
 	if err := o.output.prepare(cmd, env, script); err != nil {
 		return err
 	}

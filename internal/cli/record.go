@@ -69,7 +69,7 @@ func (o *recordOptions) run(ctx context.Context, env Environment) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	ctx, done := interrupt.NotifyContext(ctx, nil, os.Interrupt, syscall.SIGTERM)
 	defer done()
 	if o.duration > 0 {
 		var cancel context.CancelFunc

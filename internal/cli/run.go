@@ -91,11 +91,11 @@ func (o *runOptions) run(cmd *cobra.Command, env Environment, command []string) 
 		return err
 	}
 	say("the logs are in " + safetext.Printable(result.Logs))
-	return o.conclude(env, p, result)
+	return o.reportResult(env, p, result)
 }
 
-// conclude reports on whatever there is, but only a job that succeeded and is all on record can pass.
-func (o *runOptions) conclude(env Environment, p *pipeline.Pipeline, result *run.Result) error {
+// reportResult reports on whatever there is, but only a job that succeeded and is all on record can pass.
+func (o *runOptions) reportResult(env Environment, p *pipeline.Pipeline, result *run.Result) error {
 	switch {
 	case result.Status != 0:
 		p.Rules.Unfinished = jobFailedError(result.Status).Error()

@@ -186,7 +186,7 @@ func (l *loop) run(ctx context.Context, updates <-chan update, show func(Snapsho
 				return u.err
 			}
 			l.apply(ctx, u)
-			if l.setsThePace(u) {
+			if l.isUrgent(u) {
 				ticked = true
 				ticker.Reset(l.follow.Interval * 3 / 2)
 			}
@@ -206,8 +206,8 @@ func (l *loop) run(ctx context.Context, updates <-chan update, show func(Snapsho
 	}
 }
 
-// setsThePace is true of a watched driver's answer, which must not age until the next tick.
-func (l *loop) setsThePace(u update) bool {
+// isUrgent is true of a watched driver's answer, which must not age until the next tick.
+func (l *loop) isUrgent(u update) bool {
 	return l.purpose == toWatch && u.driver.hasApp() && u.driver.err == nil && l.snapshot.App != nil
 }
 
@@ -318,7 +318,7 @@ func runsAJob(app *evidence.App) bool {
 // isFinished is true once the application is over, and still is after one more survey. That brings the text logs and
 // the cluster up to date, and may find the event log of a driver that has gone.
 func (l *loop) isFinished(now time.Time) bool {
-	if l.alive.IsZero() || l.showsLife() {
+	if l.alive.IsZero() || l.mayBeRunning() {
 		l.alive = now
 	}
 	if !l.isOver(now.Sub(l.alive)) {
@@ -333,8 +333,8 @@ func (l *loop) isFinished(now time.Time) bool {
 	return l.answered >= l.requested || l.purpose == toWatch && now.Sub(l.over) > endGrace*l.follow.Interval
 }
 
-// showsLife reports whether anything says that the application is running, or is yet to.
-func (l *loop) showsLife() bool {
+// mayBeRunning reports whether anything says that the application is running, or is yet to.
+func (l *loop) mayBeRunning() bool {
 	r := l.readings
 	if !r.allTried() || l.isSubmitting() {
 		return true
@@ -355,8 +355,8 @@ func (l *loop) isSubmitting() bool {
 	return l.follow.SubmitExited != nil && !isClosed(l.follow.SubmitExited)
 }
 
-// patience is how long a submitter waits for the record of the end. A log that a killed driver has left open gets none.
-func (l *loop) patience() time.Duration {
+// endRecordTimeout is how long a submitter waits for the record of the end. A log that a killed driver has left open gets none.
+func (l *loop) endRecordTimeout() time.Duration {
 	if r := l.readings; r.log.isOpen() && r.log.hasApp() && jobHasFailed(r.survey.found) {
 		return min(l.follow.GiveUp, lateAfter*l.follow.Interval)
 	}
@@ -378,7 +378,7 @@ func (l *loop) isOver(silence time.Duration) bool {
 	case stopped, l.purpose == toReport:
 		return !r.log.isOpen() && !r.driver.isOpen()
 	case l.purpose == toSupervise:
-		return silence > l.patience()
+		return silence > l.endRecordTimeout()
 	// A platform that delivers logs says itself whether more are to come.
 	case r.survey.state() != "" && slices.ContainsFunc(r.targets, target.IsDelivered):
 		return silence > 0

@@ -18,7 +18,7 @@ func Host(ctx context.Context, script, propertiesFile string, getenv func(string
 		return nil, err
 	}
 	options := local.FromEnvironment(getenv)
-	machine := host.Look(ctx, options)
+	machine := host.Inspect(ctx, options)
 	if len(machine.GPUs) == 0 && script == "" {
 		return nil, local.NoGPUError(machine.Sources[0].Notes[0])
 	}

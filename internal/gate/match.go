@@ -132,7 +132,7 @@ func (m *matcher) pairByLikeness(groups []*group, baseline []*report.QueryShape)
 	open := groupBy(baseline, func(s *report.QueryShape) string { return look(s, namesNow, false) })
 	for _, now := range groupBy(groups, func(g *group) string { return look(g.QueryShape, namesBefore, m.twin[g] != nil) }) {
 		for _, before := range open {
-			if likeness := m.likeness(now[0], before[0]); likeness > 0 {
+			if likeness := m.similarity(now[0], before[0]); likeness > 0 {
 				candidates = append(candidates, candidate{now, before, likeness})
 			}
 		}
@@ -196,8 +196,8 @@ const (
 	alikeElsewhere     = 0.6
 )
 
-// likeness ranks a description above a tag, and that above any shape. It is 0 for queries that are not the same.
-func (m *matcher) likeness(now *group, before *report.QueryShape) float64 {
+// similarity ranks a description above a tag, and that above any shape. It is 0 for queries that are not the same.
+func (m *matcher) similarity(now *group, before *report.QueryShape) float64 {
 	const name, tag, site, places, lastResort = 8, 4, 0.2, 0.3, 0.01
 	sameName := now.Name == before.Name
 	shape := overlap(m.shapes[now.QueryShape], m.shapes[before])

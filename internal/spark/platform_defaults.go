@@ -58,14 +58,14 @@ var (
 		DiscoveryScript: nodesDiscoveryScript,
 	}
 	// OnEMRUnseen is such a cluster whose own settings were not read.
-	OnEMRUnseen = unseen(OnEMR)
+	OnEMRUnseen = withUnseenCluster(OnEMR)
 	// OnEMRContainers is EMR on EKS or EMR Serverless, where the release's image may have the jar and name a script.
 	OnEMRContainers = Platform{Service: EMR, Supplies: slices.Concat(sizingKeys, []string{keyDiscovery}), HasJar: true}
 
 	// OnDataproc is a cluster with a stock image and no initialization action.
 	OnDataproc = Platform{Service: Dataproc, Defaults: map[string]string{"spark.master": "yarn"}, Supplies: sizingKeys}
 	// OnDataprocUnseen is a cluster whose image or initialization actions may have set GPUs up.
-	OnDataprocUnseen = unseen(OnDataproc)
+	OnDataprocUnseen = withUnseenCluster(OnDataproc)
 	// OnDataprocRAPIDS is one with Google's initialization action for the plugin, whose task amount differs by version.
 	OnDataprocRAPIDS = withPlugin(OnDataprocUnseen).With(keyDiscovery, nodesDiscoveryScript)
 	// OnDataprocServerless is a batch or a session, and OnDataprocServerlessGPU one that sets KeyDataprocAccelerator.
@@ -79,7 +79,7 @@ var (
 // KeyDataprocAccelerator gives the executors of a serverless batch a GPU.
 const KeyDataprocAccelerator = "spark.dataproc.executor.resource.accelerator.type"
 
-func unseen(p Platform) Platform {
+func withUnseenCluster(p Platform) Platform {
 	p.Supplies = slices.Concat(p.Supplies, gpuKeys, []string{"spark.plugins", KeyOverhead})
 	p.DiscoveryScript = nodesDiscoveryScript
 	return p.WithJar()

@@ -124,8 +124,8 @@ func (t *theme) columns(levels []float64, style styleFunc, height int) []string 
 	return lines
 }
 
-// spark is one row of columns, which stop short of the top so that the rows of a table stay apart.
-func (t *theme) spark(levels []float64, style styleFunc) string {
+// sparkRow is one row of columns, which stop short of the top so that the rows of a table stay apart.
+func (t *theme) sparkRow(levels []float64, style styleFunc) string {
 	for i := range levels {
 		levels[i] *= 7.0 / 8
 	}

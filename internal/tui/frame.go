@@ -33,7 +33,7 @@ func (m *model) draw() string {
 	width := m.width - 2
 	var lines []string
 	if m.width < narrowest || m.height < lowest {
-		lines = m.tiny(width)
+		lines = m.tinyScreen(width)
 	} else {
 		lines = []string{m.title(width), m.tabs(width)}
 		if m.height >= 30 {
@@ -52,8 +52,8 @@ func (m *model) draw() string {
 	return frame
 }
 
-// tiny keeps the verdict in sight in a corner of the screen.
-func (m *model) tiny(width int) (lines []string) {
+// tinyScreen keeps the verdict in sight in a corner of the screen.
+func (m *model) tinyScreen(width int) (lines []string) {
 	if m.pane() != nil {
 		headline := m.view.headline(width)
 		ladder := m.view.ladder(width)

@@ -58,7 +58,7 @@ func (v *view) use(g *gpu) string {
 }
 
 func (v *view) sparkline(g *gpu, width int) string {
-	return v.spark(v.span().levels(width, g.History), v.good)
+	return v.sparkRow(v.span().levels(width, g.History), v.good)
 }
 
 func (v *view) currentWork(g *gpu) string {

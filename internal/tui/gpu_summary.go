@@ -86,7 +86,7 @@ func (v *view) useGlyph(g *gpu) string {
 	if figure != nil {
 		level = float64(*figure)
 	}
-	return v.spark([]float64{level}, v.good)
+	return v.sparkRow([]float64{level}, v.good)
 }
 
 func (v *view) taskCell(g *gpu) string {

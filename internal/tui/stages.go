@@ -269,7 +269,7 @@ func (v *view) tasksChart(shares []report.StageExecutor, most, width int) string
 		at := i * len(levels) / len(shares)
 		levels[at] = max(levels[at], 100*float64(e.Tasks)/float64(max(most, 1)))
 	}
-	return v.spark(levels, v.accent)
+	return v.sparkRow(levels, v.accent)
 }
 
 func (v *view) executorChart(s stage, width int) string {

@@ -91,7 +91,7 @@ func (c *checker) call(t *evidence.Term, context string) {
 	rule := c.ruleOf(t.Class)
 	switch {
 	case t.Class == "" && t.Name == "":
-		c.gap(notUnderstood)
+		c.addGap(notUnderstood)
 		return
 	case t.Class == "":
 		c.suspect(t, "it is no function of Apache Spark's, and a UDF stays on the CPU unless it is a RapidsUDF")
@@ -114,7 +114,7 @@ func (c *checker) call(t *evidence.Term, context string) {
 		c.refuse(t, "the plugin does not run it %s", contextNames[context])
 	}
 	if len(c.Refusals) == before {
-		c.byHand(t, context)
+		c.checkSpecialCases(t, context)
 	}
 }
 
@@ -146,7 +146,7 @@ func (c *checker) arguments(t *evidence.Term, signature spark.Call) {
 		case !found && argument.IsLiteral(), argument.Class == "LambdaFunction":
 			// Spark prints its own settings after the arguments.
 		case !found:
-			c.gap(notUnderstood)
+			c.addGap(notUnderstood)
 		case argument.IsLiteral() && !argument.Type.May(p.Spark.Kinds):
 			// It is the rest of a literal with a comma.
 		case !argument.IsLiteral() && argument.Type.May(p.GPU.Literal&p.Spark.Kinds):
@@ -165,9 +165,9 @@ func (c *checker) notLiteral(t *evidence.Term, i int, p spark.Parameter) {
 	shifted := i > 1 && t.Arguments[i-1].IsLiteral() && t.Arguments[i-2].IsLiteral()
 	switch {
 	case shifted, t.Arguments[i].Class == "":
-		c.gap(notUnderstood)
+		c.addGap(notUnderstood)
 	case t.Arguments[i].Type.Kinds&p.Spark.Kinds&^p.GPU.Literal != 0:
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	default:
 		c.refuse(t, "the plugin takes argument %d only as a literal", i+1)
 	}
@@ -183,8 +183,8 @@ func parameterAt(parameters []spark.Parameter, i int) (spark.Parameter, bool) {
 	return parameters[i], true
 }
 
-// byHand has the conditions that the plugin checks in code.
-func (c *checker) byHand(t *evidence.Term, context string) {
+// checkSpecialCases has the conditions that the plugin checks in code.
+func (c *checker) checkSpecialCases(t *evidence.Term, context string) {
 	c.pattern(t)
 	c.timeZone(t)
 	c.arithmetic(t)
@@ -287,7 +287,7 @@ func (c *checker) arithmetic(t *evidence.Term) {
 	case isOperator && t.Unsure:
 		c.suspect(t, "the plugin refuses its try_ variant, which a plan prints in the same way")
 	case isOperator && (c.ansi || canWrapAround(t)):
-		c.gap("a plan prints try_add, try_divide and the like, which the plugin refuses, as plain arithmetic")
+		c.addGap("a plan prints try_add, try_divide and the like, which the plugin refuses, as plain arithmetic")
 	}
 	if t.Class == "ApproximatePercentile" && c.ansi && t.Type.May(spark.Integral|spark.Decimal) {
 		c.suspect(t, "in ANSI mode the plugin refuses it for integers and decimals")
@@ -313,7 +313,7 @@ func (c *checker) beforeANSI(t *evidence.Term) {
 	case t.Class == "Sum" && t.Type.Is(spark.Integral|spark.Decimal), t.Class == "Multiply" && t.Type.Is(spark.Integral):
 		c.refuse(t, reason)
 	case t.Class == "Sum" && !t.Type.Is(spark.Floating), t.Class == "Multiply" && t.Type.May(spark.Integral):
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	case strings.HasPrefix(t.Class, "Variance"), t.Class == "PivotFirst":
 		c.suspect(t, "this release refuses many aggregates in ANSI mode")
 	}
@@ -328,7 +328,7 @@ func (c *checker) cast(t *evidence.Term, from *spark.Type) {
 	case no:
 		c.refuse(t, "unsupported type: the plugin does not cast %s to %s", typeName(from), typeName(t.Type))
 	case maybe:
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	case yes:
 		c.castSwitches(t, from, t.Type)
 	}
@@ -384,7 +384,7 @@ func (c *checker) castSwitches(t *evidence.Term, from, to *spark.Type) {
 	case from.Holds(spark.String):
 		c.refuse(t, "it parses only years that have four digits. If your years are limited to 4 positive digits set %s to false", keyPrefix+years)
 	case from.May(spark.String):
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	}
 }
 
@@ -426,7 +426,7 @@ func (c *checker) rangeFrame(t *evidence.Term, orders []*spark.Type) {
 	case order.Is(spark.Boolean):
 		c.refuse(function, "a window with RANGE, as by default, cannot be ordered by a boolean"+useRows)
 	case slices.ContainsFunc(orders, func(t *spark.Type) bool { return !t.Is(spark.Ordinary &^ spark.Boolean) }):
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	case t.Value == evidence.SlidingRange && order.Is(spark.Byte):
 		c.needs(function, "a RANGE over a tinyint", "window.range.byte.enabled")
 	case order.May(spark.Byte | spark.Short):

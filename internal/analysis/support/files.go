@@ -33,7 +33,7 @@ func (c *checker) scan() {
 	case name == "text", name == "binaryFile", name == "xml":
 		c.refuse(nil, "the plugin does not read %s files", name)
 	case !slices.Contains([]string{"parquet", "orc", "csv", "json", "avro"}, name), !c.format("read"):
-		c.gap("whether the plugin reads this table depends on its format, and on the version of that")
+		c.addGap("whether the plugin reads this table depends on its format, and on the version of that")
 	case c.conf.Is("spark.sql.legacy.parquet.nanosAsLong", "true"), c.conf.Is("spark.sql.parquet.int96TimestampConversion", "true"):
 		c.suspect(nil, "the plugin refuses the job's settings for Parquet's timestamps")
 	case name == "orc" && c.holds(spark.Timestamp) && !c.isModern():

@@ -201,7 +201,7 @@ func (c *checker) suspect(t *evidence.Term, format string, values ...any) {
 	c.Suspects = c.with(c.Suspects, t, fmt.Sprintf(format, values...))
 }
 
-func (c *checker) gap(text string) { c.Gaps = c.with(c.Gaps, nil, text) }
+func (c *checker) addGap(text string) { c.Gaps = c.with(c.Gaps, nil, text) }
 
 // maxReasons is how many reasons of one sort an operator keeps.
 const maxReasons = 50

@@ -39,10 +39,10 @@ func (c *checker) operator() {
 		c.cache()
 		return
 	case rule == nil, w.Operator == "BatchScan":
-		c.gap("the plugin's tables do not cover such an operator")
+		c.addGap("the plugin's tables do not cover such an operator")
 		return
 	case w.Incomplete:
-		c.gap(notUnderstood)
+		c.addGap(notUnderstood)
 	}
 	c.enabled(nil, "exec."+operatorClass(w), rule)
 	context := project
@@ -107,7 +107,7 @@ func (c *checker) exchange() {
 		}
 	case "singlepartition":
 	default:
-		c.gap(notUnderstood)
+		c.addGap(notUnderstood)
 	}
 }
 

@@ -17,7 +17,7 @@ func (c *checker) pattern(t *evidence.Term) {
 	if kind == spark.NoPattern {
 		return
 	} else if pattern == nil {
-		c.gap(notUnderstood)
+		c.addGap(notUnderstood)
 		return
 	}
 	before := len(c.Refusals)

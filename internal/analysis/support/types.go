@@ -74,10 +74,10 @@ func (c *checker) checkType(call *evidence.Term, s *spark.Signature, t *evidence
 	case no:
 		c.refuse(call, "unsupported type %s in %s", typeName(t.Type), cmp.Or(quotedName(t), role))
 	case maybe:
-		c.gap(typeUnseen)
+		c.addGap(typeUnseen)
 	case yes:
 		if c.isOlder() && !t.IsLiteral() && !t.Type.Is(spark.Ordinary|spark.Null) {
-			c.gap("what release " + string(c.release) + " does with nested and binary types is not known")
+			c.addGap("what release " + string(c.release) + " does with nested and binary types is not known")
 		}
 	}
 }

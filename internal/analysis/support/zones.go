@@ -51,7 +51,7 @@ func (c *checker) zoneRules(t *evidence.Term, zone string) {
 	switch {
 	case zone == utc:
 	case zone == "":
-		c.gap(zoneUnseen)
+		c.addGap(zoneUnseen)
 	case c.table.Daylight[zone] && !c.isModern():
 		c.refuse(t, "Timezone %s has daylight saving time, which this release lacks", zone)
 	case c.isOlder(), !hasKnownRules && !c.isModern():
@@ -68,7 +68,7 @@ func (c *checker) needsUTC(t *evidence.Term) {
 	if zone := c.otherZone(); zone != "" {
 		c.refuse(t, "it is only supported in the UTC timezone, and the job runs in %s", zone)
 	} else if c.jvmZone == "" {
-		c.gap(zoneUnseen)
+		c.addGap(zoneUnseen)
 	}
 }
 
@@ -76,6 +76,6 @@ func (c *checker) mayNeedUTC(t *evidence.Term) {
 	if zone := c.otherZone(); zone != "" {
 		c.suspect(t, "in some cases it is only supported in the UTC timezone, and the job runs in %s", zone)
 	} else if c.jvmZone == "" {
-		c.gap(zoneUnseen)
+		c.addGap(zoneUnseen)
 	}
 }

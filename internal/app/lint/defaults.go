@@ -118,8 +118,8 @@ func (in *Input) propertiesAt(path string, job *sparkconf.Document, named sparkc
 	return same[0]
 }
 
-// site returns YARN's configuration: the files that were named and the cluster's definition, or else the client's own.
-func (in *Input) site(layers sparkconf.Layers) *evidence.Conf {
+// yarnSite returns YARN's configuration: the files that were named and the cluster's definition, or else the client's own.
+func (in *Input) yarnSite(layers sparkconf.Layers) *evidence.Conf {
 	settings := in.file.Site
 	for _, d := range layers {
 		settings = slices.Concat(settings, d.Site)

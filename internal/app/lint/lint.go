@@ -69,7 +69,7 @@ func (in *Input) assess(layers sparkconf.Layers, cluster *evidence.Cluster) *ver
 	app.SparkVersion = cmp.Or(top.SparkVersion, in.spark)
 	app.ScalaVersion = in.scala
 	if app.Intended.Manager() == spark.YARN {
-		app.Site = in.site(layers)
+		app.Site = in.yarnSite(layers)
 	}
 	if cluster != nil && !app.Intended.Local() {
 		request := verdict.RequestOf(app.Intended, verdict.Shapes(app)[0], cluster.Manager)

@@ -28,7 +28,7 @@ func Live(ctx context.Context, stdout, status io.Writer, getenv func(string) str
 	if CanDraw(stdout, getenv) {
 		return tui.Run(ctx, stdout, options)
 	}
-	ctx, done := interrupt.WindUp(ctx, nil, os.Interrupt, syscall.SIGTERM)
+	ctx, done := interrupt.NotifyContext(ctx, nil, os.Interrupt, syscall.SIGTERM)
 	defer done()
 	return tui.Plain(ctx, status, options)
 }

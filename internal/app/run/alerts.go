@@ -72,8 +72,8 @@ func findingLines(f checks.Finding, withEvidence bool) []string {
 	return lines
 }
 
-// looker returns the function that takes each new look at one submission's application.
-func (a *alerts) looker(s *submission) func(*evidence.App) {
+// snapshotHandler returns the function that takes each new look at one submission's application.
+func (a *alerts) snapshotHandler(s *submission) func(*evidence.App) {
 	var last *evidence.App
 	var standing []checks.Finding
 	since := map[string]time.Time{}
@@ -113,9 +113,9 @@ func errorsOf(app *evidence.App) []checks.Finding {
 	})
 }
 
-// lookAfter watches a submission whose driver is on this host, until the context ends or its JVM does.
-func (r *run) lookAfter(ctx context.Context, s *submission) {
-	look := r.alerts.looker(s)
+// watchSubmission watches a submission whose driver is on this host, until the context ends or its JVM does.
+func (r *run) watchSubmission(ctx context.Context, s *submission) {
+	look := r.alerts.snapshotHandler(s)
 	output := &outputReader{request: s.request(r.Request)}
 	id := ""
 	for id == "" || !hasPlaceToAsk(output.request) {
@@ -175,16 +175,16 @@ func (s *submission) runningID(printed *evidence.App) (id string) {
 	return id
 }
 
-// startLookouts gives each new submission in client mode its own, and ends those whose JVM has gone.
-func (r *run) startLookouts(ctx context.Context) {
+// startWatchers gives each new submission in client mode its own, and ends those whose JVM has gone.
+func (r *run) startWatchers(ctx context.Context) {
 	for _, s := range r.submissions() {
-		stop, started := r.lookouts[s.Dir]
+		stop, started := r.watchers[s.Dir]
 		switch {
 		case s.Cluster:
 		case !started:
 			looking, stop := context.WithCancel(ctx)
-			r.lookouts[s.Dir] = stop
-			go r.lookAfter(looking, s)
+			r.watchers[s.Dir] = stop
+			go r.watchSubmission(looking, s)
 		case s.PID != 0 && !isRunning(s.PID):
 			stop()
 		}

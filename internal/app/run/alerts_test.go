@@ -31,7 +31,7 @@ func TestEachErrorIsPrintedOnce(t *testing.T) {
 		a := newAlerts(func(line string) { said.WriteString("\n" + line) })
 		var now time.Time
 		a.now = func() time.Time { return now }
-		look := a.looker(&submission{Linted: test.linted})
+		look := a.snapshotHandler(&submission{Linted: test.linted})
 		for _, app := range test.looks {
 			look(app)
 			now = now.Add(alertAfter)

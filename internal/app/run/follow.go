@@ -100,7 +100,7 @@ func (r *run) follow(ctx context.Context, s *submission, id string, exited <-cha
 			following := request
 			following.Targets = []string{target.OfSubmitted(request.Intended, id)}
 			following.Follow = &collect.Follow{Interval: followInterval, Stop: waiting.Done(), GiveUp: lagTime, SubmitExited: exited}
-			if app, err := collect.Supervise(ctx, following, r.alerts.looker(s)); err == nil {
+			if app, err := collect.Supervise(ctx, following, r.alerts.snapshotHandler(s)); err == nil {
 				f.app = app
 				return
 			}

@@ -125,7 +125,7 @@ func (l *submitLine) logExplains(file, scratch string) error {
 	}
 	added := filepath.Join(scratch, "log4j2.properties")
 	l.note("sent the plugin's explain output to %s", file)
-	l.put(keyDriverJava, strings.TrimSpace(fmt.Sprintf(`%s "-Dlog4j2.configurationFile=%s,%s"`,
+	l.setSilently(keyDriverJava, strings.TrimSpace(fmt.Sprintf(`%s "-Dlog4j2.configurationFile=%s,%s"`,
 		log4jOption.ReplaceAllString(l.conf[keyDriverJava], ""), filepath.ToSlash(base), filepath.ToSlash(added))))
 	return os.WriteFile(added, fmt.Appendf(nil, explainAppender, escapedForJava(filepath.ToSlash(file))), privateFile)
 }

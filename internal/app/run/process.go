@@ -25,7 +25,7 @@ func asksToStop(sig os.Signal) bool { return sig == os.Interrupt || sig == sysca
 // execute runs the command, and hands it the signals that this process gets.
 func execute(cmd *exec.Cmd, captures []*capture) (end exitState, err error) {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, interrupt.Heeded(append(userSignals(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)...)...)
+	signal.Notify(signals, interrupt.NotIgnored(append(userSignals(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)...)...)
 	defer signal.Stop(signals)
 	defer func() { end.stopped = drain(captures, end.stopped, signals) }()
 	probe := newSignalProbe()

@@ -67,8 +67,8 @@ type run struct {
 	// askedForPod has when each submission's driver was last looked for by its label.
 	askedForPod map[string]time.Time
 	alerts      *alerts
-	// lookouts stop the watching of submissions in client mode.
-	lookouts map[string]context.CancelFunc
+	// watchers stop the watching of submissions in client mode.
+	watchers map[string]context.CancelFunc
 }
 
 // Run runs the job to its end. It fails only if the job could not be started.
@@ -79,7 +79,7 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 		followers:   map[string]*follower{},
 		askedForPod: map[string]time.Time{},
 		alerts:      newAlerts(job.Say),
-		lookouts:    map[string]context.CancelFunc{},
+		watchers:    map[string]context.CancelFunc{},
 	}
 	if r.setup, err = newSetup(job); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 		return nil, errors.Join(err, os.RemoveAll(r.Logs))
 	}
 	// From here on a signal ends only the waiting.
-	waiting, done := interrupt.WindUp(ctx, removeScratch, interrupt.Heeded(os.Interrupt, syscall.SIGTERM)...)
+	waiting, done := interrupt.NotifyContext(ctx, removeScratch, interrupt.NotIgnored(os.Interrupt, syscall.SIGTERM)...)
 	defer done()
 	if end.stopped {
 		var expire context.CancelFunc
@@ -209,7 +209,7 @@ func (r *run) supervise(ctx context.Context, cmd *exec.Cmd, captures []*capture)
 		r.printNotes()
 		r.startFollowers(ctx, ended, over)
 		if !over {
-			r.startLookouts(looking)
+			r.startWatchers(looking)
 		}
 	}
 	return end, err

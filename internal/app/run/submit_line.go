@@ -51,7 +51,7 @@ func newSubmitLine(argv []string, command *sparkconf.Command, getenv func(string
 		}
 	}
 	names := []string{named}
-	l.each(func(option, value string) bool {
+	l.filterOptions(func(option, value string) bool {
 		if option == "--extra-properties-file" {
 			names = append(names, value)
 		}
@@ -111,8 +111,8 @@ func (l *submitLine) load(name string) error {
 	return nil
 }
 
-// each shows keep the options with their values, and drops those for which it returns false.
-func (l *submitLine) each(keep func(option, value string) bool) {
+// filterOptions calls keep with each option and its value, and drops those for which it returns false.
+func (l *submitLine) filterOptions(keep func(option, value string) bool) {
 	var kept []string
 	for rest := l.options; len(rest) > 0; {
 		n := 1
@@ -133,13 +133,13 @@ func (l *submitLine) each(keep func(option, value string) bool) {
 }
 
 func (l *submitLine) dropOptions(key string) {
-	l.each(func(option, value string) bool {
+	l.filterOptions(func(option, value string) bool {
 		return evidence.OptionKeys[option] != key && (option != "--conf" || !strings.HasPrefix(value, key+"="))
 	})
 }
 
-// put sets a key without a word. The option goes first, where no mistake in the rest of the line can swallow it.
-func (l *submitLine) put(key, value string) {
+// setSilently sets a key, and tells the user nothing. The option goes first, where no mistake in the rest of the line can swallow it.
+func (l *submitLine) setSilently(key, value string) {
 	l.dropOptions(key)
 	l.options = append([]string{"--conf", key + "=" + value}, l.options...)
 	l.conf[key] = value
@@ -156,7 +156,7 @@ func (l *submitLine) set(key, value string) {
 	default:
 		l.note("set %s, in the place of %s", shown(key, value), safetext.Setting(key, was))
 	}
-	l.put(key, value)
+	l.setSilently(key, value)
 }
 
 func (l *submitLine) drop(key string) {
@@ -189,7 +189,7 @@ func (l *submitLine) words(scratch string) ([]string, error) {
 		if err := os.WriteFile(name, text, privateFile); err != nil {
 			return nil, err
 		}
-		l.each(func(option, _ string) bool {
+		l.filterOptions(func(option, _ string) bool {
 			return option != "--properties-file" && option != "--extra-properties-file" && option != "--load-spark-defaults"
 		})
 		l.options = append([]string{"--properties-file", name}, l.options...)

@@ -110,8 +110,8 @@ func (d *draft) followFindings(findings []checks.Finding) (disproved map[string]
 	return disproved
 }
 
-// mend cures the faults that the changes bring to light, as more cores do a task GPU amount that is too large.
-func (d *draft) mend(disproved map[string]bool) {
+// fixNewFindings cures the faults that the changes bring to light, as more cores do a task GPU amount that is too large.
+func (d *draft) fixNewFindings(disproved map[string]bool) {
 	const mostRounds = 20
 	inRun := d.lint(d.ran)
 	for range mostRounds {

@@ -34,9 +34,9 @@ func (d *draft) memory() verdict.ExecutorMemory {
 	return verdict.MemoryOf(d.now, d.now.Manager(), d.a.App.SparkVersion, d.release())
 }
 
-// roomIn takes from a budget what is not sized here.
-func (d *draft) roomIn(budget int, m verdict.ExecutorMemory) room {
-	r := room{budget: budget - m.OffHeap - m.Python, python: m.LoosePython, cores: d.shape().Cores, heapIsShort: d.run.garbage >= muchGarbage}
+// limitsIn takes from a budget what is not sized here.
+func (d *draft) limitsIn(budget int, m verdict.ExecutorMemory) executorLimits {
+	r := executorLimits{budget: budget - m.OffHeap - m.Python, python: m.LoosePython, cores: d.shape().Cores, heapIsShort: d.run.garbage >= muchGarbage}
 	if d.run.python && m.Python+m.LoosePython == 0 {
 		r.python = max(pythonPerCore*r.cores, d.overheadOfPython())
 	}
@@ -75,7 +75,7 @@ func memoryForNode(d *draft) []report.Change {
 	}
 	m := d.memory()
 	budget := d.budget()
-	r := d.roomIn(budget, m)
+	r := d.limitsIn(budget, m)
 	r.fixedHeap = !sizesExecutors(d)
 	if r.cores == 0 && !r.fixedHeap {
 		d.result.NotSized = append(d.result.NotSized, report.NotSized{What: "host memory", Needs: []string{nodeCores}})
@@ -104,7 +104,7 @@ const whyPinned = "Copies to and from the GPU are faster from pinned memory."
 // poolInOverhead needs no node, as it stays within the container that the job has been granted.
 func poolInOverhead(d *draft) []report.Change {
 	m := d.memory()
-	r := d.roomIn(m.Container(), m)
+	r := d.limitsIn(m.Container(), m)
 	spare := m.Overhead - verdict.JVMOverhead(m.Heap) - r.python
 	if d.Node.has(nodeMemory) || d.now.Get(spark.KeyPinnedPool) != "" || spare < 2*enoughPinned {
 		return nil
@@ -113,7 +113,7 @@ func poolInOverhead(d *draft) []report.Change {
 		whyPinned+" It takes no more than half of the "+human.Mebibytes(spare)+" that the overhead has to spare.")
 }
 
-func fitMemory(d *draft, m verdict.ExecutorMemory, r room, within string) (changes []report.Change, ok bool) {
+func fitMemory(d *draft, m verdict.ExecutorMemory, r executorLimits, within string) (changes []report.Change, ok bool) {
 	now := hostMemory{heap: m.Heap, overhead: m.Overhead, pinned: m.Pinned, ceiling: m.Ceiling, isLimit: m.CeilingKey != spark.KeySpillStore}
 	// With no container, all that the heap leaves is there to use.
 	if m.Overhead == 0 {

@@ -34,7 +34,7 @@ func (d *draft) listSettings() {
 	for _, key := range d.now.Keys("spark.") {
 		value := d.now.Get(key)
 		switch {
-		case value == "" || !d.changed(key) && !d.stays(key):
+		case value == "" || !d.changed(key) && !d.belongsInProperties(key):
 		case resourceKey.MatchString(key) && !d.usesPlugin():
 			// On their own, GPU amounts without the plugin are what lint warns of.
 		case strings.Contains(value, safetext.Masked) || !d.changed(key) && safetext.HarmlessSetting(key, value) != value:
@@ -48,7 +48,7 @@ func (d *draft) listSettings() {
 	}
 }
 
-func (d *draft) stays(key string) bool {
+func (d *draft) belongsInProperties(key string) bool {
 	switch {
 	case !d.usesPlugin():
 		return false

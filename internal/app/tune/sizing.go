@@ -50,8 +50,8 @@ type hostMemory struct {
 	isLimit bool
 }
 
-// room is what an executor may have.
-type room struct {
+// executorLimits is what an executor may have.
+type executorLimits struct {
 	// budget is for the heap and the overhead together, and python the part of the overhead that is not the plugin's.
 	budget, python int
 	cores          int
@@ -63,7 +63,7 @@ type room struct {
 
 // sizeMemory fits an executor into its room. The plugin's part goes half to the pinned pool and half to pageable
 // buffers. It fails where the room is too small.
-func sizeMemory(now hostMemory, r room) (sized hostMemory, ok bool) {
+func sizeMemory(now hostMemory, r executorLimits) (sized hostMemory, ok bool) {
 	usable := r.budget - r.python
 	sized = now
 	if !r.fixedHeap {
@@ -93,7 +93,7 @@ func sizeMemory(now hostMemory, r room) (sized hostMemory, ok bool) {
 	return sized, true
 }
 
-func sizeHeap(now int, r room) int {
+func sizeHeap(now int, r executorLimits) int {
 	usable := r.budget - r.python
 	best := roundDown(min(r.cores*heapPerCore, usable*6/10))
 	least := min(best, r.cores*leastHeapPerCore)

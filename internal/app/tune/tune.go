@@ -47,9 +47,9 @@ func WithFindings(a *verdict.Assessment, findings []checks.Finding, options Opti
 		d.note("Nothing is sized, and lists such as spark.plugins lack your own entries, as the job's configuration is not known: " +
 			"add its event log, or --properties-file.")
 	} else {
-		d.mend(disproved)
+		d.fixNewFindings(disproved)
 		d.size()
-		d.mend(disproved)
+		d.fixNewFindings(disproved)
 	}
 	if a.App.HasEvents && !a.PartIsWhole() {
 		d.note("Spark's record is incomplete, so this goes by the part that was read.")

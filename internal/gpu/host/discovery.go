@@ -106,7 +106,7 @@ func run(ctx context.Context, script string) (r Resources, err error) {
 	ctx, cancel := context.WithTimeout(ctx, scriptPatience)
 	defer cancel()
 	var output []byte
-	err = interrupt.Tidily(ctx, func(ctx context.Context) (err error) {
+	err = interrupt.RunWithCleanup(ctx, func(ctx context.Context) (err error) {
 		// Java, like a shell, gives a file with no #! line to sh.
 		if output, err = outputOf(ctx, script); errors.Is(err, syscall.ENOEXEC) {
 			output, err = outputOf(ctx, "/bin/sh", script)

@@ -13,8 +13,8 @@ import (
 
 const source = "NVML"
 
-// Look reads the GPUs. Where there are none, the host's first source says why.
-func Look(ctx context.Context, options local.Options) *evidence.Host {
+// Inspect reads the GPUs. Where there are none, the host's first source says why.
+func Inspect(ctx context.Context, options local.Options) *evidence.Host {
 	var t *sample.Tick
 	for next := range local.Ticks(ctx, options) {
 		// A MIG instance's utilisation is the difference between two looks.

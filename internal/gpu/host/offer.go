@@ -11,9 +11,9 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
-// Offer lists the wanted GPUs, or all. A card is named by its index, as the plugin needs, and a MIG instance by its
+// Addresses lists the wanted GPUs, or all. A card is named by its index, as the plugin needs, and a MIG instance by its
 // UUID. A card that is split stands for its instances.
-func Offer(h *evidence.Host, wanted []string) (addresses []string, err error) {
+func Addresses(h *evidence.Host, wanted []string) (addresses []string, err error) {
 	var names []string
 	for _, g := range h.GPUs {
 		names = append(names, shortName(g))

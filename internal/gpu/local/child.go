@@ -52,7 +52,7 @@ func runChild(options Options) error {
 	var lines bytes.Buffer
 	for beat := time.Tick(options.interval()); err == nil; <-beat {
 		lines.Reset()
-		if err = host.look(time.Now()).Append(&lines); err == nil {
+		if err = host.takeTick(time.Now()).Append(&lines); err == nil {
 			_, err = os.Stdout.Write(lines.Bytes())
 		}
 	}
@@ -93,7 +93,7 @@ func ownAddresses() (own []string) {
 	return own
 }
 
-func (h *host) look(now time.Time) *sample.Tick {
+func (h *host) takeTick(now time.Time) *sample.Tick {
 	t := h.poller.Poll(now)
 	t.Host = h.name
 	t.Addresses = h.addresses

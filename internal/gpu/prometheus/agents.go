@@ -30,7 +30,7 @@ type track struct {
 func (r reading) fromAgents(ctx context.Context) ([]*evidence.GPUUsage, error) {
 	tracks := map[string]*track{}
 	metrics := append([]string{sample.ExecutorLoad, sample.ExecutorMemory}, counterNames...)
-	err := r.scan(ctx, selectors(metrics, fmt.Sprintf("app_id=%q", r.subject.App)), func(all []series) {
+	err := r.eachScrapeBatch(ctx, selectors(metrics, fmt.Sprintf("app_id=%q", r.subject.App)), func(all []series) {
 		scrapes := map[*track]map[evidence.Millis]*scrape{}
 		for _, s := range all {
 			// Two jobs may scrape one agent. They see the same counters, and fill one track.
@@ -157,7 +157,7 @@ func noteFault(uses []*evidence.GPUUsage, s series, last value) value {
 
 func (r reading) describe(u *evidence.GPUUsage, s series) {
 	l := s.Metric
-	shared, most := whileSeen(u, s.Values)
+	shared, most := overlapWith(u, s.Values)
 	switch l["__name__"] {
 	case sample.GPUInfo:
 		u.Device.Label = l["gpu"]
@@ -176,9 +176,9 @@ func (r reading) describe(u *evidence.GPUUsage, s series) {
 	}
 }
 
-// whileSeen returns for how long a series was there together with the use, and its highest value then. One scrape
+// overlapWith returns for how long a series was there together with the use, and its highest value then. One scrape
 // proves no time: it may have caught one executor leaving as another came.
-func whileSeen(u *evidence.GPUUsage, values []value) (shared evidence.Sighting, most float64) {
+func overlapWith(u *evidence.GPUUsage, values []value) (shared evidence.Sighting, most float64) {
 	const whole = 0.9
 	for i := 1; i < len(values); i++ {
 		at, _ := slices.BinarySearchFunc(u.Points, values[i].at-sample.Step, func(p evidence.Point, t evidence.Millis) int { return cmp.Compare(p.To, t) })

@@ -165,9 +165,9 @@ func selectors(metrics []string, matchers string) []selector {
 	return all
 }
 
-// scan shows use the raw scrapes, a stretch of time after another, so that no reply is too large. A range query would
+// eachScrapeBatch calls use with the raw scrapes of one stretch of time after another, so that no reply is too large. A range query would
 // repeat a value for five minutes after its target has gone.
-func (r reading) scan(ctx context.Context, wanted []selector, use func([]series)) error {
+func (r reading) eachScrapeBatch(ctx context.Context, wanted []selector, use func([]series)) error {
 	stretch := min(max(1000*minute/evidence.Millis(len(r.subject.Executors)+1), minute), 120*minute)
 	for from := r.from; from < r.to; from += stretch {
 		replies := make([][]series, len(wanted))
@@ -213,7 +213,7 @@ func (r reading) scanGPUs(ctx context.Context, metrics, idLabels, uuids []string
 		for _, label := range idLabels {
 			wanted = append(wanted, selectors(metrics, label+"=~"+anyOf(some))...)
 		}
-		if err := r.scan(ctx, wanted, use); err != nil {
+		if err := r.eachScrapeBatch(ctx, wanted, use); err != nil {
 			return err
 		}
 	}

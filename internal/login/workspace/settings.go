@@ -78,7 +78,7 @@ func findSettings(getenv func(string) string) (settings, error) {
 		return s, err
 	}
 	if name == "" && s.host != "" {
-		return s.over(all.ofHost(s.host)), nil
+		return s.withProfile(all.ofHost(s.host)), nil
 	}
 	profile, err := all.named(name)
 	if err != nil {
@@ -88,14 +88,14 @@ func findSettings(getenv func(string) string) (settings, error) {
 		return s, fmt.Errorf("DATABRICKS_HOST is %s, but the profile %s is for %s: unset DATABRICKS_HOST or DATABRICKS_CONFIG_PROFILE",
 			s.host, profile.profile, profile.host)
 	}
-	if s = s.over(profile); s.host == "" {
+	if s = s.withProfile(profile); s.host == "" {
 		return s, fmt.Errorf("the profile %s of %s has no host: run `%s`", s.profile, s.file, s.loginCommand())
 	}
 	return s, nil
 }
 
-// over fills in from a profile what the environment does not say.
-func (s settings) over(profile settings) settings {
+// withProfile fills in from a profile what the environment does not say.
+func (s settings) withProfile(profile settings) settings {
 	profile.host = cmp.Or(s.host, profile.host)
 	profile.workspaceID = cmp.Or(s.workspaceID, profile.workspaceID)
 	switch {

@@ -14,14 +14,14 @@ import (
 // finish.
 const grace = 2 * time.Second
 
-// Heeded leaves out the signals that nohup or a shell has set to be ignored. A child inherits that only while this
+// NotIgnored leaves out the signals that nohup or a shell has set to be ignored. A child inherits that only while this
 // process does not ask for them.
-func Heeded(signals ...os.Signal) []os.Signal { return slices.DeleteFunc(signals, signal.Ignored) }
+func NotIgnored(signals ...os.Signal) []os.Signal { return slices.DeleteFunc(signals, signal.Ignored) }
 
-// WindUp returns a context that ends with the first of the signals, so that the command can report on what it has.
+// NotifyContext returns a context that ends with the first of the signals, so that the command can report on what it has.
 // Unless done is called soon after, or if another comes, the signal ends the process. Abandon runs before that, and may
 // be nil.
-func WindUp(ctx context.Context, abandon func(), signals ...os.Signal) (_ context.Context, done func() os.Signal) {
+func NotifyContext(ctx context.Context, abandon func(), signals ...os.Signal) (_ context.Context, done func() os.Signal) {
 	ctx, cancel := context.WithCancel(ctx)
 	caught := make(chan os.Signal, 2)
 	finished := make(chan struct{})
@@ -61,9 +61,9 @@ func WindUp(ctx context.Context, abandon func(), signals ...os.Signal) (_ contex
 	}
 }
 
-// Tidily runs work that would leave a file or a child behind. A signal ends its context, and then the process.
-func Tidily(ctx context.Context, work func(context.Context) error) error {
-	ctx, done := WindUp(ctx, nil, Heeded(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
+// RunWithCleanup runs work that would leave a file or a child behind. A signal ends its context, and then the process.
+func RunWithCleanup(ctx context.Context, work func(context.Context) error) error {
+	ctx, done := NotifyContext(ctx, nil, NotIgnored(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
 	err := work(ctx)
 	if sig := done(); sig != nil {
 		die(sig)

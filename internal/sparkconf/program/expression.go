@@ -74,14 +74,14 @@ func (r *reader) control(nodes []node) (v value, found bool) {
 	switch loop := index(nodes, "for"); {
 	case nodes[0].is("lambda"):
 		colon := index(nodes, ":") + 1
-		r.perhaps(nodes[:colon], func() { r.evaluate(nodes[max(colon, 1):]) })
+		r.readConditionally(nodes[:colon], func() { r.evaluate(nodes[max(colon, 1):]) })
 	case r.language == Python && loop > 0:
-		r.perhaps(nodes[loop:max(index(nodes, "in"), loop)], func() { r.evaluate(nodes[:loop]) })
+		r.readConditionally(nodes[loop:max(index(nodes, "in"), loop)], func() { r.evaluate(nodes[:loop]) })
 	case r.language == Scala && condition == 0 && len(nodes) > 1:
 		then, other := jvmSides(nodes)
 		v = r.either(nodes[1].children, then, other)
 	case arrow >= 0:
-		r.perhaps(nodes[:arrow], func() { r.block(nodes[arrow+1:]) })
+		r.readConditionally(nodes[:arrow], func() { r.block(nodes[arrow+1:]) })
 	case r.language == Python && condition > 0 && otherwise > condition:
 		v = r.either(nodes[condition+1:otherwise], nodes[:condition], nodes[otherwise+1:])
 	case r.language == Java && condition > 0 && otherwise > condition:
@@ -175,7 +175,7 @@ func (r *reader) operand(nodes []node) (v value, rest []node) {
 	case n.kind == nameNode:
 		v = r.variable(n.text)
 	case n.isGroup("{") && r.language != Python:
-		r.perhaps(nil, func() { r.block(n.children) })
+		r.readConditionally(nil, func() { r.block(n.children) })
 	case n.isGroup("{"):
 		v = r.dictionary(n)
 	case n.isGroup("(") && index(n.children, ",") < 0:

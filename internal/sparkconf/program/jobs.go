@@ -51,8 +51,8 @@ func (r *reader) change(key, v value, line int, form Form) {
 // sentence tells a dictionary that describes settings from one that makes them.
 var sentence = regexp.MustCompile(`^\pL+(?: [\pL,']+){2}`)
 
-// isLoose reports whether a table has settings that go somewhere out of sight, such as to another module.
-func (t *table) isLoose() bool {
+// escapes reports whether a table has settings that go somewhere out of sight, such as to another module.
+func (t *table) escapes() bool {
 	describes := func(p pair) bool {
 		return p.isSparks() && p.key != "spark.app.name" && sentence.MatchString(p.value.text)
 	}
@@ -62,7 +62,7 @@ func (t *table) isLoose() bool {
 func (r *reader) jobs() (jobs []Job) {
 	sessions := r.sessions
 	for _, t := range r.tables {
-		if t.isLoose() {
+		if t.escapes() {
 			sessions = append(sessions, &session{table: *t})
 		}
 	}
@@ -78,7 +78,7 @@ func (r *reader) jobs() (jobs []Job) {
 	switched := switchedKeys(sessions)
 	seen := map[string]bool{}
 	for _, s := range sessions {
-		for _, way := range s.ways() {
+		for _, way := range s.branchPaths() {
 			if r.steps -= copyCost * (len(s.pairs) + len(s.changes)); r.steps < 0 {
 				return nil
 			}
@@ -114,8 +114,8 @@ func switchedKeys(sessions []*session) map[string]bool {
 // maxWays bounds the jobs that one session makes. Past it, all that its branches set is unknown.
 const maxWays = 8
 
-// ways returns the paths through the innermost branches that set something.
-func (s *session) ways() []path {
+// branchPaths returns the paths through the innermost branches that set something.
+func (s *session) branchPaths() []path {
 	ways := []path{s.path}
 	for _, p := range s.pairs {
 		if !p.isSparks() || !p.value.isLiteral() || s.path.excludes(p.path) {
@@ -152,7 +152,7 @@ func (s *session) job(way path, switched map[string]bool) Job {
 		if switched[p.key] {
 			p.value = value{}
 		}
-		if found && !isSlip(earlier[len(earlier)-1], p) {
+		if found && !isAccidentalOverride(earlier[len(earlier)-1], p) {
 			earlier = nil
 		}
 		values[p.key] = append(earlier, p)
@@ -193,8 +193,8 @@ func (s *session) lineOf(way path) int {
 	return s.line
 }
 
-// isSlip reports whether a key's second value is one that its author is unlikely to have meant as an override.
-func isSlip(first, second pair) bool {
+// isAccidentalOverride reports whether a key's second value is one that its author is unlikely to have meant as an override.
+func isAccidentalOverride(first, second pair) bool {
 	return first.run == second.run && first.run.table != nil && slices.Equal(first.path, second.path) &&
 		first.value.isLiteral() && second.value.isLiteral()
 }

@@ -62,7 +62,7 @@ func (r *reader) jvmCase(first []node, rest [][]node) {
 	if arrow < 0 {
 		arrow = index(first, ":", "->")
 	}
-	r.perhaps(first[:arrow+1], func() {
+	r.readConditionally(first[:arrow+1], func() {
 		r.jvmStatement(first[arrow+1:])
 		for _, statement := range rest {
 			r.jvmStatement(statement)
@@ -86,11 +86,11 @@ func (r *reader) jvmStatement(nodes []node) (leaves bool) {
 	case at(nodes, 0).is("for", "while") && len(nodes) > 1:
 		r.jvmLoop(nodes[1].children, nodes[2:])
 	case definition >= 0 && equals > definition:
-		r.perhaps(nodes[definition:equals], func() { r.jvmStatement(nodes[equals+1:]) })
+		r.readConditionally(nodes[definition:equals], func() { r.jvmStatement(nodes[equals+1:]) })
 	case equals < 0 && braces > 1 && nodes[1].kind != operatorNode && !nodes[braces-2].is(".") && !nodes[0].is("try", "return"):
 		// It declares a class or a method, whose parameters hide the constants of the same name.
 		r.evaluate(nodes[:braces])
-		r.perhaps(nodes[:braces], func() { r.block(nodes[braces].children) })
+		r.readConditionally(nodes[:braces], func() { r.block(nodes[braces].children) })
 		r.jvmStatement(nodes[braces+1:])
 	default:
 		return r.simple(nodes)
@@ -111,7 +111,7 @@ func (r *reader) jvmLoop(head, body []node) {
 	if arrow := index(head, "<-"); arrow > 0 {
 		r.loop(head[:arrow], r.evaluate(head[arrow+1:]), read)
 	} else {
-		r.perhaps(head, read)
+		r.readConditionally(head, read)
 	}
 }
 

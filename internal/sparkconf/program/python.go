@@ -86,7 +86,7 @@ func (r *reader) pythonStatement(c clause) (leaves bool) {
 		}
 		body()
 	default:
-		r.perhaps(nil, body)
+		r.readConditionally(nil, body)
 	}
 	return false
 }

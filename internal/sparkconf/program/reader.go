@@ -90,8 +90,8 @@ func (r *reader) inBranch(b branch, read func() (leaves bool)) {
 	r.branches = branches
 }
 
-// perhaps reads code of which it cannot be told whether it runs, with the names in its head unknown.
-func (r *reader) perhaps(head []node, read func()) {
+// readConditionally reads code of which it cannot be told whether it runs, with the names in its head unknown.
+func (r *reader) readConditionally(head []node, read func()) {
 	passed := r.passed
 	r.inBranch(branch{condition: r.newID(), taken: true}, func() bool {
 		r.scope.forget(head)
@@ -212,7 +212,7 @@ func (r *reader) loop(variables []node, over value, body func()) {
 		variables = variables[0].children
 	}
 	if over.kind != tableValue || !slices.ContainsFunc(over.table.pairs, pair.isSparks) {
-		r.perhaps(variables, body)
+		r.readConditionally(variables, body)
 		return
 	}
 	passed := r.passed
@@ -227,6 +227,6 @@ func (r *reader) loop(variables []node, over value, body func()) {
 	}
 	r.scope.forget(variables)
 	if over.table.computedKeys > 0 {
-		r.perhaps(variables, body)
+		r.readConditionally(variables, body)
 	}
 }

@@ -23,7 +23,7 @@ func Write(name string, content []byte) error {
 	} else if isStream {
 		return writeStream(name, content)
 	}
-	return interrupt.Tidily(context.Background(), func(context.Context) error { return Replace(target, content) })
+	return interrupt.RunWithCleanup(context.Background(), func(context.Context) error { return Replace(target, content) })
 }
 
 // Try fails where Write would, and leaves nothing behind.
