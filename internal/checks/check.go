@@ -28,9 +28,6 @@ const (
 	Info Severity = "info"
 )
 
-// AtLeast reports whether s is as grave as other.
-func (s Severity) AtLeast(other Severity) bool { return s.rank() >= other.rank() }
-
 // Compare puts the graver first.
 func (s Severity) Compare(other Severity) int { return other.rank() - s.rank() }
 

@@ -68,10 +68,16 @@ type Operator struct {
 	GPUField string
 }
 
+// The PodLabel of each operator.
+const (
+	LabelKubeflowApp = "sparkoperator.k8s.io/app-name"
+	LabelApacheApp   = "spark.operator/spark-app-name"
+)
+
 // Operators are Kubeflow's and Apache's.
 var Operators = []*Operator{
 	{
-		PodLabel: "sparkoperator.k8s.io/app-name",
+		PodLabel: LabelKubeflowApp,
 		PodSpec:  "spec.%s",
 		GPUField: "spec.executor.gpu",
 		Fields: map[string]string{
@@ -93,7 +99,7 @@ var Operators = []*Operator{
 			PodKey("executor", "limit.cores"):     "spec.executor.coreLimit",
 		},
 	},
-	{PodLabel: "spark.operator/spark-app-name", PodSpec: "spec.%sSpec.podTemplateSpec.spec"},
+	{PodLabel: LabelApacheApp, PodSpec: "spec.%sSpec.podTemplateSpec.spec"},
 }
 
 // OperatorOf returns the one that puts a label on its pods, or nil.

@@ -5,14 +5,12 @@ import "time"
 // These have the fields of Kubernetes' objects that are read, under their own names. Their text is as the server sent
 // it, and must be cleaned before it enters the evidence.
 
-// The labels that Spark and its operators put on pods.
+// The labels that Spark puts on pods.
 const (
-	LabelAppID       = "spark-app-selector"
-	LabelAppName     = "spark-app-name"
-	LabelRole        = "spark-role"
-	LabelExecutorID  = "spark-exec-id"
-	LabelKubeflowApp = "sparkoperator.k8s.io/app-name"
-	LabelApacheApp   = "spark.operator/spark-app-name"
+	LabelAppID      = "spark-app-selector"
+	LabelAppName    = "spark-app-name"
+	LabelRole       = "spark-role"
+	LabelExecutorID = "spark-exec-id"
 )
 
 // The values of LabelRole.
@@ -32,14 +30,14 @@ const (
 // Metadata is what every object has.
 type Metadata struct {
 	Name, Namespace, UID                 string
-	Labels, Annotations                  map[string]string
+	Labels                               map[string]string
 	CreationTimestamp, DeletionTimestamp time.Time
 	DeletionGracePeriodSeconds           int
 	OwnerReferences                      []Reference
 }
 
 // Reference names another object.
-type Reference struct{ APIVersion, Kind, Namespace, Name, UID string }
+type Reference struct{ Kind, Name, UID string }
 
 // Quantities are amounts by the name of their resource, as in "memory": "4Gi".
 type Quantities map[string]string
@@ -53,12 +51,11 @@ type Pod struct {
 
 // PodSpec is what a pod asks for.
 type PodSpec struct {
-	NodeName, SchedulerName, ServiceAccountName string
-	HostNetwork                                 bool
-	NodeSelector                                map[string]string
-	Tolerations                                 []Toleration
-	Containers, InitContainers                  []Container
-	Volumes                                     []Volume
+	NodeName                   string
+	NodeSelector               map[string]string
+	Tolerations                []Toleration
+	Containers, InitContainers []Container
+	Volumes                    []Volume
 	// Overhead is what its runtime class takes on top of its containers.
 	Overhead Quantities
 	Affinity struct{ NodeAffinity NodeAffinity }
@@ -83,19 +80,18 @@ type Toleration struct{ Key, Operator, Value, Effect string }
 // Container is one of a pod's.
 type Container struct {
 	Name, Image  string
-	Args         []string
 	Env          []struct{ Name, Value string }
 	Ports        []Port
-	Resources    struct{ Limits, Requests Quantities }
-	VolumeMounts []struct{ Name, MountPath, SubPath string }
+	Resources    struct{ Requests Quantities }
+	VolumeMounts []struct{ Name, MountPath string }
 	// RestartPolicy is Always for a sidecar among the containers that start first.
 	RestartPolicy string
 }
 
 // Port is a container's.
 type Port struct {
-	Name                    string
-	ContainerPort, HostPort int
+	Name          string
+	ContainerPort int
 }
 
 // Volume is one of a pod's. Of its sources, at most one is set.
@@ -109,8 +105,7 @@ type Volume struct {
 // PodStatus is what became of a pod.
 type PodStatus struct {
 	Phase, Reason, Message                   string
-	HostIP, PodIP                            string
-	StartTime                                time.Time
+	HostIP                                   string
 	Conditions                               []Condition
 	ContainerStatuses, InitContainerStatuses []ContainerStatus
 }
@@ -123,9 +118,8 @@ type Condition struct {
 
 // ContainerStatus is what became of a container.
 type ContainerStatus struct {
-	Name, Image      string
-	RestartCount     int
-	State, LastState ContainerState
+	Name  string
+	State ContainerState
 }
 
 // ContainerState has at most one of its fields set.
@@ -151,9 +145,8 @@ type Node struct {
 		Taints        []Taint
 	}
 	Status struct {
-		Capacity, Allocatable Quantities
-		Conditions            []Condition
-		Addresses             []struct{ Type, Address string }
+		Allocatable Quantities
+		Conditions  []Condition
 	}
 }
 
@@ -164,7 +157,7 @@ type Taint struct{ Key, Value, Effect string }
 type Event struct {
 	Metadata                 Metadata
 	InvolvedObject           Reference
-	Type, Reason, Message    string
+	Reason, Message          string
 	EventTime, LastTimestamp time.Time
 	// Series has the latest repeat of an event that has an EventTime.
 	Series struct{ LastObservedTime time.Time }
@@ -174,10 +167,7 @@ type Event struct {
 }
 
 // ConfigMap is a set of files.
-type ConfigMap struct {
-	Metadata Metadata
-	Data     map[string]string
-}
+type ConfigMap struct{ Data map[string]string }
 
 // ResourceQuota limits what the pods of a namespace may ask for together.
 type ResourceQuota struct {

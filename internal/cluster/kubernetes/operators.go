@@ -28,11 +28,11 @@ type operator struct {
 }
 
 var operators = []operator{
-	{resource: KubeflowApplications, label: LabelKubeflowApp, readStatus: readKubeflowStatus},
+	{resource: KubeflowApplications, label: spark.LabelKubeflowApp, readStatus: readKubeflowStatus},
 	{
 		resource:      ApacheApplications,
 		olderVersions: []string{"v1beta1", "v1alpha1"},
-		label:         LabelApacheApp,
+		label:         spark.LabelApacheApp,
 		readStatus:    readApacheStatus,
 	},
 }
