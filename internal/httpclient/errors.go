@@ -41,8 +41,8 @@ func (e *StatusError) Is(target error) bool {
 		target == fs.ErrPermission && (e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden)
 }
 
-// describe rewords a request's error. The result says "it", because the caller's message names the server.
-func describe(err error) error {
+// Describe rewords a request's error. The result says "it", because the caller's message names the server.
+func Describe(err error) error {
 	switch {
 	case errors.Is(err, resty.ErrResponseBodyTooLarge):
 		return fmt.Errorf("its reply is larger than the limit of %d MiB", maxReply>>20)

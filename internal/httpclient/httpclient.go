@@ -110,7 +110,7 @@ func (c *Client) Page(ctx context.Context, address string) (text string, from *u
 	defer cancel()
 	reply, err := c.resty.R().SetContext(ctx).Get(address)
 	if err != nil {
-		return "", nil, cmp.Or(context.Cause(ctx), describe(err))
+		return "", nil, cmp.Or(context.Cause(ctx), Describe(err))
 	}
 	return string(reply.Body()), reply.RawResponse.Request.URL, statusError(reply.StatusCode(), reply.Body())
 }
@@ -138,18 +138,14 @@ func (c *Client) JSON(ctx context.Context, address string, into any) error {
 
 // Open starts a download. The caller closes its body. The reply is a redirect only under NoRedirects.
 func (c *Client) Open(ctx context.Context, address string) (*http.Response, error) {
-	return c.open(ctx, address, nil)
+	return c.Send(ctx, http.MethodGet, address, nil)
 }
 
-func (c *Client) open(ctx context.Context, address string, header map[string]string) (*http.Response, error) {
-	return c.Send(ctx, http.MethodGet, address, header)
-}
-
-// Send is Open for a GET or a HEAD with headers of its own.
+// Send is Open for a GET or a HEAD with headers of its own. A secret among them needs NoRedirects, or a client from Signed.
 func (c *Client) Send(ctx context.Context, method, address string, header map[string]string) (*http.Response, error) {
 	reply, err := c.resty.R().SetContext(ctx).SetHeaders(header).SetDoNotParseResponse(true).Execute(method, address)
 	if err != nil {
-		return nil, describe(err)
+		return nil, Describe(err)
 	}
 	wantsRedirect := ctx.Value(redirectsKey{}) == NoRedirects
 	if reply.StatusCode() < http.StatusMultipleChoices || wantsRedirect && reply.StatusCode() < http.StatusBadRequest {

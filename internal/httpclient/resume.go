@@ -109,7 +109,7 @@ func (c *Client) Download(ctx context.Context, address string) (*http.Response, 
 			header["Range"] = fmt.Sprintf("bytes=%d-", after)
 			header["If-Range"] = version
 		}
-		next, err := c.open(ctx, address, header)
+		next, err := c.Send(ctx, http.MethodGet, address, header)
 		if err != nil {
 			return nil, false, err
 		}

@@ -143,3 +143,8 @@ func (b *minRateBody) Close() error {
 	defer b.cancel(nil)
 	return b.ReadCloser.Close()
 }
+
+// Dial connects as the client does: the connection fails once the other side has been silent for the timeout.
+func (c *Client) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return c.auth.anonymous.DialContext(ctx, network, address)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/cluster/managed"
+	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -58,14 +59,17 @@ func (s *scope) workloads(ctx context.Context) ([]*workload, error) {
 
 func (s *scope) list(ctx context.Context, collection string, query url.Values) (all []*workload, err error) {
 	query.Set("pageSize", "200")
-	for range managed.MaxPages {
+	err = httpclient.EachPage(httpclient.MaxPages, func(token string) (string, error) {
+		if token != "" {
+			query.Set("pageToken", token)
+		}
 		var page struct {
 			Jobs          []jobRecord
 			Batches       []batchRecord
 			NextPageToken string
 		}
 		if err := s.get(ctx, collection, "", query, &page); err != nil {
-			return nil, err
+			return "", err
 		}
 		for _, record := range page.Jobs {
 			all = append(all, record.workload())
@@ -73,15 +77,15 @@ func (s *scope) list(ctx context.Context, collection string, query url.Values) (
 		for _, record := range page.Batches {
 			all = append(all, record.workload())
 		}
-		if page.NextPageToken == "" {
-			for _, w := range all {
-				if _, err := s.remember(w, nil); err != nil {
-					return nil, err
-				}
-			}
-			return all, nil
-		}
-		query.Set("pageToken", page.NextPageToken)
+		return page.NextPageToken, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, managed.ErrTooManyPages
+	for _, w := range all {
+		if _, err := s.remember(w, nil); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }

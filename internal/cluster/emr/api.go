@@ -15,7 +15,7 @@ type api struct {
 	DescribeStep       call[sdk.DescribeStepInput, sdk.DescribeStepOutput]
 	ListInstanceFleets call[sdk.ListInstanceFleetsInput, sdk.ListInstanceFleetsOutput]
 	ListInstanceGroups call[sdk.ListInstanceGroupsInput, sdk.ListInstanceGroupsOutput]
-	listSteps          call[sdk.ListStepsInput, sdk.ListStepsOutput]
+	ListSteps          call[sdk.ListStepsInput, sdk.ListStepsOutput]
 }
 
 func newAPI(config aws.Config) api {
@@ -25,11 +25,6 @@ func newAPI(config aws.Config) api {
 		DescribeStep:       client.DescribeStep,
 		ListInstanceFleets: client.ListInstanceFleets,
 		ListInstanceGroups: client.ListInstanceGroups,
-		listSteps:          client.ListSteps,
+		ListSteps:          client.ListSteps,
 	}
-}
-
-// ListSteps is a method, which the SDK's paginator needs.
-func (a api) ListSteps(ctx context.Context, input *sdk.ListStepsInput, options ...func(*sdk.Options)) (*sdk.ListStepsOutput, error) {
-	return a.listSteps(ctx, input, options...)
 }

@@ -32,6 +32,10 @@ type group struct {
 	configurations []types.Configuration
 }
 
+func newGroup(isPrimary bool, instanceType *string, configurations []types.Configuration) group {
+	return group{isPrimary: isPrimary, machine: managed.Machine(aws.ToString(instanceType)), configurations: configurations}
+}
+
 func (s *scope) describe(ctx context.Context) (*description, error) {
 	reply, err := s.api.DescribeCluster(ctx, &sdk.DescribeClusterInput{ClusterId: &s.clusterID})
 	if err != nil {
@@ -57,11 +61,7 @@ func (s *scope) groups(ctx context.Context) (groups []group, err error) {
 		return nil, s.explain(err, "ListInstanceGroups", "")
 	}
 	for _, g := range reply.InstanceGroups {
-		groups = append(groups, group{
-			isPrimary:      g.InstanceGroupType == types.InstanceGroupTypeMaster,
-			machine:        managed.Machine(aws.ToString(g.InstanceType)),
-			configurations: g.Configurations,
-		})
+		groups = append(groups, newGroup(g.InstanceGroupType == types.InstanceGroupTypeMaster, g.InstanceType, g.Configurations))
 	}
 	return groups, nil
 }
@@ -73,11 +73,7 @@ func (s *scope) fleets(ctx context.Context) (groups []group, err error) {
 	}
 	for _, fleet := range reply.InstanceFleets {
 		for _, specification := range fleet.InstanceTypeSpecifications {
-			groups = append(groups, group{
-				isPrimary:      fleet.InstanceFleetType == types.InstanceFleetTypeMaster,
-				machine:        managed.Machine(aws.ToString(specification.InstanceType)),
-				configurations: specification.Configurations,
-			})
+			groups = append(groups, newGroup(fleet.InstanceFleetType == types.InstanceFleetTypeMaster, specification.InstanceType, specification.Configurations))
 		}
 	}
 	return groups, nil

@@ -17,6 +17,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/cluster/managed"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 )
 
 // step is EMR's record of one, with nothing left out as nil.
@@ -74,18 +75,22 @@ func (s *scope) remember(summary types.StepSummary) *step {
 
 // steps lists them oldest first.
 func (s *scope) steps(ctx context.Context) (steps []*step, err error) {
-	pages := sdk.NewListStepsPaginator(s.api, &sdk.ListStepsInput{ClusterId: &s.clusterID})
-	for n := 0; pages.HasMorePages(); n++ {
-		if n == managed.MaxPages {
-			return nil, managed.ErrTooManyPages
+	err = httpclient.EachPage(httpclient.MaxPages, func(token string) (string, error) {
+		input := &sdk.ListStepsInput{ClusterId: &s.clusterID}
+		if token != "" {
+			input.Marker = &token
 		}
-		page, err := pages.NextPage(ctx)
+		page, err := s.api.ListSteps(ctx, input)
 		if err != nil {
-			return nil, s.explain(err, "ListSteps", "")
+			return "", s.explain(err, "ListSteps", "")
 		}
 		for _, summary := range page.Steps {
 			steps = append(steps, s.remember(summary))
 		}
+		return aws.ToString(page.Marker), nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.Reverse(steps)
 	return steps, nil

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"path"
@@ -174,7 +175,7 @@ func (f *Feed) readNewTicks(ctx context.Context, s sample.Subject) error {
 	}
 	ctx, cancel := f.client.WithTimeout(httpclient.NoRedirects.In(ctx), 4)
 	defer cancel()
-	reply, err := f.client.OpenWith(ctx, f.base+sample.Path+"?"+values.Encode(), f.header)
+	reply, err := f.client.Send(ctx, http.MethodGet, f.base+sample.Path+"?"+values.Encode(), f.header)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errNoAgent
 	} else if err != nil {

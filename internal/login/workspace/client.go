@@ -85,28 +85,18 @@ type Paged struct {
 
 func (p Paged) nextPage() string { return p.NextPage }
 
-// maxPages ends a listing whose pages lead in a circle.
-const maxPages = 2000
-
-// Pages is Get for a reply that comes in pages. A page may be empty and still not be the last.
+// Pages is Get for a reply that comes in pages.
 func Pages[Page interface{ nextPage() string }](ctx context.Context, c *Client, path string, query url.Values, use func(Page) error) error {
-	asked := map[string]bool{}
-	for len(asked) < maxPages {
+	return httpclient.EachPage(httpclient.MaxPages, func(token string) (string, error) {
+		if token != "" {
+			query.Set("page_token", token)
+		}
 		var page Page
 		if err := c.Get(ctx, path, query, &page); err != nil {
-			return err
+			return "", err
 		}
-		next := page.nextPage()
-		if err := use(page); err != nil || next == "" {
-			return err
-		}
-		if asked[next] {
-			break
-		}
-		asked[next] = true
-		query.Set("page_token", next)
-	}
-	return errors.New("the pages of its reply do not end")
+		return page.nextPage(), use(page)
+	})
 }
 
 // Error is the workspace's refusal of a request from a user whom it knows. It is fs.ErrNotExist or fs.ErrPermission where

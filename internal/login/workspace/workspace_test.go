@@ -136,5 +136,5 @@ func TestPagesThatLeadInACircleEnd(t *testing.T) {
 	api, err := workspace.New(cloudtest.Client(t, env), env.Getenv)
 	lt.Must(t, err)
 	err = workspace.Pages(t.Context(), api, "list", url.Values{}, func(workspace.Paged) error { return nil })
-	lt.Contains(t, fmt.Sprint(err), "do not end")
+	lt.Contains(t, fmt.Sprint(err), "lead in a circle")
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/login"
 	"github.com/gpudoctor/gpudoctor/internal/login/awslogin"
-	"github.com/gpudoctor/gpudoctor/internal/storage/objects"
 )
 
 // keys hands the login to the library. With none, requests are not signed.
@@ -42,7 +42,7 @@ type tokensKey struct{}
 type pageGuard struct{ next http.RoundTripper }
 
 func (g pageGuard) RoundTrip(request *http.Request) (*http.Response, error) {
-	tokens, isListing := request.Context().Value(tokensKey{}).(objects.Tokens)
+	tokens, isListing := request.Context().Value(tokensKey{}).(*httpclient.PageTokens)
 	if token := request.URL.Query().Get("continuation-token"); isListing && token != "" {
 		if err := tokens.Add(token); err != nil {
 			return nil, err

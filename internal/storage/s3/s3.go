@@ -167,7 +167,7 @@ func (b *bucket) Head(ctx context.Context, key string) (objects.Head, error) {
 func (b *bucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
 		err := b.inRegion(func(client *minio.Client) error {
-			ctx := context.WithValue(ctx, tokensKey{}, objects.Tokens{})
+			ctx := context.WithValue(ctx, tokensKey{}, &httpclient.PageTokens{Limit: objects.MaxPages})
 			for object := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: pageSize}) {
 				if object.Err != nil || !yield(entryOf(object), nil) {
 					return object.Err
