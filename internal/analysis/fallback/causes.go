@@ -204,6 +204,7 @@ func (f *finder) causesOf(line *evidence.ExplainOp, node *evidence.Node) (causes
 // fromLogs adds the causes that no plan accounts for. Their cost is unknown.
 func (f *finder) fromLogs() {
 	ofDelta := deltaLines(f.a.Explains())
+	ofBatches := plan.BatchScans(f.a.Explains())
 	for _, op := range f.lines {
 		causes := splitReasons(f.reasons(op))
 		for _, c := range causes {
@@ -215,6 +216,9 @@ func (f *finder) fromLogs() {
 					c.Harmless = deltaMetadata
 				}
 				disown([]*Cause{c})
+				if ofBatches[op] {
+					disownBatches([]*Cause{c})
+				}
 				f.add(c, nil)
 			}
 		}

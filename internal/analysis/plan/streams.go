@@ -22,9 +22,10 @@ func IsStreamOperator(name string) bool {
 // withoutRepeatedBatches keeps one block for each plan of a stream, so that its coverage does not depend on how long it ran.
 func withoutRepeatedBatches(blocks []*evidence.Explain) (kept []*evidence.Explain) {
 	seen := map[string]bool{}
-	overFiles := batchesOverFiles(blocks)
+	ofStreams := streamPlans(blocks)
+	columns := streamColumns(ofStreams)
 	for _, block := range blocks {
-		if !overFiles[block] && !slices.ContainsFunc(block.Operators, func(op *evidence.ExplainOp) bool { return IsStreamOperator(op.Class) }) {
+		if !ofStreams[block] && !columns.feed(block) {
 			kept = append(kept, block)
 			continue
 		}
@@ -34,6 +35,77 @@ func withoutRepeatedBatches(blocks []*evidence.Explain) (kept []*evidence.Explai
 		}
 	}
 	return kept
+}
+
+// BatchScans returns the operators with which the function of a foreachBatch reads its batch.
+func BatchScans(blocks []*evidence.Explain) map[*evidence.ExplainOp]bool {
+	var scans []*evidence.ExplainOp
+	for _, block := range blocks {
+		for _, op := range block.Operators {
+			if op.Class == rddScanClass {
+				scans = append(scans, op)
+			}
+		}
+	}
+	if scans == nil {
+		return nil
+	}
+	columns := streamColumns(streamPlans(blocks))
+	ofBatches := map[*evidence.ExplainOp]bool{}
+	for _, op := range scans {
+		ofBatches[op] = columns.usedBy(op)
+	}
+	return ofBatches
+}
+
+// streamPlans returns the blocks that are a stream's own plans.
+func streamPlans(blocks []*evidence.Explain) map[*evidence.Explain]bool {
+	plans := batchesOverFiles(blocks)
+	for _, block := range blocks {
+		if slices.ContainsFunc(block.Operators, func(op *evidence.ExplainOp) bool { return IsStreamOperator(op.Class) }) {
+			plans[block] = true
+		}
+	}
+	return plans
+}
+
+// Spark hands each batch to the function of a foreachBatch as an RDD, which that may cache. The batch keeps the ids of the
+// stream's columns.
+const (
+	rddScanClass   = "RDDScanExec"
+	cacheScanClass = "InMemoryTableScanExec"
+)
+
+// columnSet has columns by their ids.
+type columnSet map[uint32]bool
+
+// streamColumns leaves out those of an RDD that a stream is joined to, which other queries may read too.
+func streamColumns(plans map[*evidence.Explain]bool) columnSet {
+	columns := columnSet{}
+	for block := range plans {
+		for _, op := range block.Operators {
+			for id := range op.Words.Attributes() {
+				ofStream, known := columns[id]
+				columns[id] = (ofStream || !known) && op.Class != rddScanClass
+			}
+		}
+	}
+	return columns
+}
+
+func (s columnSet) usedBy(op *evidence.ExplainOp) bool {
+	for id := range op.Words.Attributes() {
+		if s[id] {
+			return true
+		}
+	}
+	return false
+}
+
+// feed reports whether a block is of a query on a batch with these columns.
+func (s columnSet) feed(block *evidence.Explain) bool {
+	mayReadBatch := func(op *evidence.ExplainOp) bool { return op.Class == rddScanClass || op.Class == cacheScanClass }
+	return len(s) > 0 && slices.ContainsFunc(block.Operators, mayReadBatch) && slices.ContainsFunc(block.Operators, s.usedBy)
 }
 
 // batchesOverFiles finds the plans of a stream that has no operator of its own. Spark reads each batch's files into new
@@ -60,7 +132,9 @@ func batchesOverFiles(blocks []*evidence.Explain) map[*evidence.Explain]bool {
 	}
 	batches := map[*evidence.Explain]bool{}
 	for _, block := range blocks {
-		batches[block] = slices.ContainsFunc(block.Operators, func(op *evidence.ExplainOp) bool { return ofStream[definition{op.Defines, op.Terms}] })
+		if slices.ContainsFunc(block.Operators, func(op *evidence.ExplainOp) bool { return ofStream[definition{op.Defines, op.Terms}] }) {
+			batches[block] = true
+		}
 	}
 	return batches
 }

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -47,6 +48,43 @@ func TestADriverLogAloneCountsAStreamBetweenFilesOnce(t *testing.T) {
 		}
 		if got := lt.Check(t, log).PredictedOperators.GPU - plain; got != 2*c.plans {
 			t.Errorf("%s: got %d more operators, want %d", name, got, 2*c.plans)
+		}
+	}
+}
+
+// The blocks are SYNTHETIC, in the form that plugin 25.04 prints for a stream that ends in foreachBatch.
+func TestADriverLogAloneCountsTheQueriesOfAForeachBatchOnce(t *testing.T) {
+	scan := func(class string, column int) string {
+		return fmt.Sprintf("  ! <%s> cannot run on GPU because GPU does not currently support the operator class %[1]s\n"+
+			"    @Expression <AttributeReference> value#%dL could run on GPU\n", class, column)
+	}
+	const source, table, other = 9001, 9002, 9003
+	stream := lt.Override + "*Exec <UnionExec> will run on GPU\n" + scan("MicroBatchScanExec", source) + scan("RDDScanExec", table)
+	driver := lt.Text(t, lt.Recording(t, "explain-only-25.04/driver.log")) + stream
+	plain := lt.Check(t, driver).PredictedOperators.GPU
+	for name, c := range map[string]struct {
+		scan  string
+		plans int
+	}{
+		"the batch":                       {scan: scan("RDDScanExec", source), plans: 1},
+		"the batch, cached":               {scan: scan("InMemoryTableScanExec", source), plans: 1},
+		"a table that the stream has too": {scan: scan("RDDScanExec", table), plans: 3},
+		"another RDD":                     {scan: scan("RDDScanExec", other), plans: 3},
+	} {
+		log := driver
+		for i := range 3 {
+			log += fmt.Sprintf("%s*Exec <ProjectExec> will run on GPU\n  *Expression <Alias> %d AS batch#%d will run on GPU\n%s", lt.Override, i, 9100+i, c.scan)
+		}
+		if got := lt.Check(t, log).PredictedOperators.GPU - plain; got != c.plans {
+			t.Errorf("three queries on %s: got %d more operators, want %d", name, got, c.plans)
+		}
+	}
+	for column, want := range map[int]bool{source: false, other: true} {
+		const project = "*Exec <ProjectExec> will run on GPU\n"
+		log := lt.Override + project + scan("MicroBatchScanExec", source) + lt.Override + project + scan("RDDScanExec", column)
+		findings := fmt.Sprint(lt.Findings(lt.Check(t, log), "cpu-fallback"))
+		if got := strings.Contains(findings, "stage the data"); got != want {
+			t.Errorf("a scan of column %d: got the advice to stage the data: %t, want %t, in %s", column, got, want, findings)
 		}
 	}
 }
