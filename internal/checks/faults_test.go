@@ -180,6 +180,11 @@ func TestWhatFollowsAnErrorDecidesItsWeight(t *testing.T) {
 		"log4j has no file":        {logs("log4j:ERROR setFile(null,true) call failed.\n" + cause + "\n" + ownFrame + spark355), "unknown"},
 		"Python logged a warning":  {logs(begins + "WARNING:root:no such table\n" + pythonCatches), "unknown"},
 		"Python logged an error":   {logs(begins + "ERROR:root:no such table\n" + pythonDies + "KeyError: 1\n"), "unknown | warning KeyError: 1"},
+		"it printed the traceback": {logs(begins + throughPy4J(callStarts)), "unknown | warning KeyError: 1"},
+		"Python 3.12 printed it":   {logs(begins + throughPy4J("")), "failed | error KeyError: 1"},
+		"Python 3.13 printed it":   {logs(begins + throughPy4J(callStarts+"        answer, self.gateway_client, self.target_id, self.name)\n")), "failed | error KeyError: 1"},
+		"Py4J is in no zip":        {logs(begins + strings.Replace(throughPy4J(callStarts), ".zip", "", 1)), "failed | error KeyError: 1"},
+		"it printed, and raised":   {logs(begins + throughPy4J(callStarts) + throughPy4J("")), "failed | error KeyError: 1"},
 		"it logged, and went on":   {logs(begins + "ERROR:root:no such table\n" + pythonDies + "KeyError: 1\n" + record(2, startsAJob)), "unknown"},
 		"it logged, and raised":    {logs(begins + "ERROR:root:no such table\n" + strings.Repeat(pythonDies+"KeyError: 1\n", 2)), "failed | error KeyError: 1"},
 		"it warned, and then died": {logs(begins + "2026-01-05 10:01:00,1 - etl - WARNING - could not cache\n" + pythonDies + "KeyError: 1\n"), "failed | error KeyError: 1"},
@@ -306,4 +311,12 @@ func TestACancelledSubqueryOrWriteHasNotFailed(t *testing.T) {
 			t.Errorf("%s: got %s, want an unknown outcome and no failure", name, got)
 		}
 	}
+}
+
+const callStarts = "    return_value = get_return_value(\n                   ^^^^^^^^^^^^^^^^^\n"
+
+// throughPy4J is a traceback with so much code under Py4J's frame.
+func throughPy4J(code string) string {
+	return pythonDies + "  File \"/spark/python/lib/py4j-0.10.9.7-src.zip/py4j/java_gateway.py\", line 1322, in __call__\n" + code +
+		"  File \"/spark/python/lib/pyspark.zip/pyspark/errors/exceptions/captured.py\", line 185, in deco\nKeyError: 1\n"
 }

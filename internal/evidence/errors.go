@@ -47,7 +47,8 @@ type Error struct {
 	Witness Actor
 	// Severe says that it was logged at level ERROR, or not caught at all, and Harmless that healthy jobs have it too.
 	Severe, Harmless bool
-	// MayBeCaught says that it is a traceback from the top of a program that comes right after the program's own log record.
+	// MayBeCaught says that it is a traceback from the top of a program that the program printed itself, or that comes right
+	// after its own log record.
 	MayBeCaught bool
 	// FirstLine and LastLine are those of its first trace in a text log, and LatestLine the end of its latest.
 	FirstLine, LastLine, LatestLine int

@@ -143,7 +143,7 @@ func (p *process) weigh(t *openTrace, role evidence.ErrorRole, record string, in
 	e := p.errorOf(t, role, strings.HasPrefix(t.head, "Lost task "))
 	isHarmless := slices.ContainsFunc(harmless, t.Has) || containsAny(record, harmless) || containsAny(t.previous, harmlessAfter)
 	e.Severe = e.Severe || isSevere(level) || role == evidence.Uncaught || inOtherThread
-	e.MayBeCaught = mayBeCaught
+	e.MayBeCaught = mayBeCaught || role == evidence.EndedProgram && t.Printed
 	e.Harmless = (e.Harmless || e.Occurrences == nil) && (isHarmless || inShutdown && record != "")
 	return e
 }

@@ -29,6 +29,9 @@ type Trace struct {
 	// traceback has the frames of the one that is being read, and isIndented says that they have kept their indentation.
 	traceback               []string
 	inTraceback, isIndented bool
+	// zippedCode counts the lines of code under the latest frame, and inZip says that this is Py4J's call, in a zip.
+	zippedCode int
+	inZip      bool
 	// joint is how the next traceback follows from the last.
 	joint string
 	// suppressed is one more than the indentation of a suppressed exception that is being passed over.
@@ -40,6 +43,8 @@ type Trace struct {
 	InJava, InPython bool
 	// FromTop says that a traceback starts at the top of a Python program, or of a notebook's cell.
 	FromTop bool
+	// Printed says that a traceback has a form that Python does not give to an exception which ends the program.
+	Printed bool
 	// Trailing says that its last line may as well be other output as part of a message.
 	Trailing bool
 	// Actor is what its frames tell.
@@ -96,8 +101,9 @@ func (t *Trace) Add(text string, line int) {
 		t.endTraceback(body, line)
 	case isCause:
 		t.addLink(inner, line)
-	case t.inTraceback, strings.HasPrefix(body, evidence.DriverStack):
-		// The other lines of a traceback are code.
+	case t.inTraceback:
+		t.addCode(body)
+	case strings.HasPrefix(body, evidence.DriverStack):
 	case t.cause == nil, t.isInnerException(body):
 		t.addLink(strings.TrimPrefix(body, ": "), line)
 	default:
@@ -125,6 +131,7 @@ func (t *Trace) addFrame(body, text string) bool {
 	if !t.inTraceback && t.latest != nil && t.latest.python && t.Has(" defined at (most recent call last)") {
 		return true
 	}
+	t.noteForm(frame)
 	t.InPython = true
 	t.inTraceback = true
 	t.isIndented = text[0] == ' '
@@ -132,6 +139,24 @@ func (t *Trace) addFrame(body, text string) bool {
 	// Deep recursion keeps its outermost frames, and its innermost.
 	t.traceback = append(t.traceback[:min(len(t.traceback), maxFramesPerLink)], frame)
 	return true
+}
+
+// zippedCall ends the frame through which PySpark calls the JVM, as spark-submit loads it.
+const zippedCall = ".zip/py4j/java_gateway.py in __call__"
+
+// noteForm takes the frame that follows another. Until 3.13, Python shows no code from a zip for an exception that ends the
+// program, while its module traceback shows one line. From then on both show the whole call, which has more.
+func (t *Trace) noteForm(frame string) {
+	t.Printed = t.Printed || t.inZip && t.zippedCode == 1
+	t.inZip = strings.HasSuffix(frame, zippedCall)
+	t.zippedCode = 0
+}
+
+// addCode takes a line of a traceback that is no frame. Other output can come between its lines.
+func (t *Trace) addCode(body string) {
+	if strings.Contains(body, "get_return_value(") || strings.HasPrefix(body, "answer, self.") {
+		t.zippedCode++
+	}
 }
 
 var (
