@@ -18,6 +18,8 @@ type Platform struct {
 	Flags []Flag
 	// CredentialsHelp is its section of `gpudoctor help credentials`, or "".
 	CredentialsHelp string
+	// IfEmpty is what a scan says of a place that lists no job.
+	IfEmpty string
 	// MinPause is the least time between two questions about a job that is followed.
 	MinPause time.Duration
 	// Delivers says that it copies logs to a store now and then, so that a report waits for a job's end and then reads them.
@@ -46,6 +48,8 @@ type Access struct {
 	Following bool
 	// Submitted is the job's configuration if this process has started it, and otherwise nil.
 	Submitted *evidence.Conf
+	// Scan, unless nil, says that each job will be asked about once, and that executors' logs are wanted only where it failed.
+	Scan *Scan
 }
 
 // Scope is what a target names: one job, or a place with many. Several goroutines may call it at once. One that has
@@ -126,6 +130,11 @@ type Job struct {
 	Servers []string
 	// Manager is asked about ID at each look.
 	Manager Manager
+
+	// In a scan, AddStreams may stand for the logs that the platform streams itself. It adds them to a copy of the job, and
+	// reports whether all came. Version is then not "", and changes with those logs and with what Manager would say.
+	AddStreams func(ctx context.Context, to *Job) (isWhole bool)
+	Version    string
 
 	// Sources lists what was read, and what was refused or does not exist, each with the step that would supply it.
 	Sources []evidence.Source

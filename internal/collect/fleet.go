@@ -14,6 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
 	"github.com/gpudoctor/gpudoctor/internal/collect/target"
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
@@ -21,6 +24,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
+	"github.com/gpudoctor/gpudoctor/internal/storage/cache"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
@@ -33,6 +37,7 @@ type Fleet struct {
 	resolver *target.Resolver
 	// opener holds the archives that the items are in.
 	opener *location.Opener
+	scan   *cluster.Scan
 }
 
 // Item is one attempt's event log, or an archive of logs, or a file that will turn out to be neither.
@@ -54,33 +59,69 @@ type Item struct {
 	updated evidence.Millis
 	// skipped is the start of its log, where Fetch went no further.
 	skipped *evidence.App
-	// platform, unless nil, has it under the id.
+	// platform, unless nil, has it under the id, and runs says that it has not ended there.
 	platform *target.OnPlatform
-	// unlisted, unless nil, makes it stand for the jobs that its platform would not list.
-	unlisted error
+	runs     bool
+	// located are its applications, once Locate has found them. Its files are then theirs.
+	located []target.Located
+	// failure, unless nil, is why its platform would not tell of it, or of the jobs that it stands for.
+	failure error
 }
 
-// OpenFleet lists what is in the request's Targets, which are folders, files or history servers, and on its History.
-func OpenFleet(ctx context.Context, request Request) (*Fleet, error) {
+// listedPlace is what one of the places that the user named has.
+type listedPlace struct {
+	items []Item
+	// ifEmpty is what to say if no place has an item, or "".
+	ifEmpty string
+	err     error
+}
+
+// OpenFleet lists what is in the request's Targets, which are folders, files, history servers or places on platforms,
+// and on its History. The cache may be nil.
+func OpenFleet(ctx context.Context, request Request, kept *cache.Cache) (*Fleet, error) {
 	resolver, err := target.NewResolver(request.forResolver())
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{request: request, resolver: resolver, opener: resolver.NewOpener()}
-	for i, place := range slices.Concat(request.Targets, request.History) {
-		switch {
-		case target.IsOnPlatform(place):
-			err = f.addPlatform(ctx, place)
-		case i >= len(request.Targets) || location.IsOnWeb(place):
-			err = f.addServer(ctx, place)
-		default:
-			err = f.addFolder(ctx, place)
+	f := &Fleet{request: request, resolver: resolver, opener: resolver.NewOpener(), scan: &cluster.Scan{Cache: kept}}
+	var whyEmpty []string
+	for _, list := range f.listPlaces(ctx) {
+		if list.err != nil {
+			return nil, errors.Join(list.err, f.Close())
 		}
-		if err != nil {
-			return nil, errors.Join(err, f.Close())
+		f.Items = append(f.Items, list.items...)
+		if list.ifEmpty != "" {
+			whyEmpty = append(whyEmpty, list.ifEmpty)
 		}
 	}
+	if len(f.Items) == 0 && whyEmpty != nil {
+		return nil, errors.Join(errors.New(strings.Join(whyEmpty, "\n")), f.Close())
+	}
 	return f, nil
+}
+
+// listPlaces asks platforms side by side, as each cluster or run there is a target of its own.
+func (f *Fleet) listPlaces(ctx context.Context) []listedPlace {
+	places := slices.Concat(f.request.Targets, f.request.History)
+	lists := make([]listedPlace, len(places))
+	var group errgroup.Group
+	group.SetLimit(httpclient.Parallel)
+	for i, place := range places {
+		switch {
+		case target.IsOnPlatform(place):
+			group.Go(func() error {
+				lists[i] = f.listPlatform(ctx, place)
+				return nil
+			})
+		case i >= len(f.request.Targets) || location.IsOnWeb(place):
+			lists[i] = f.listServer(ctx, place)
+		default:
+			lists[i] = f.listFolder(ctx, place)
+		}
+	}
+	// Each list has its own error.
+	_ = group.Wait()
+	return lists
 }
 
 // Close releases the fleet's connections and files.
@@ -88,20 +129,19 @@ func (f *Fleet) Close() error {
 	return errors.Join(f.opener.Close(), f.resolver.Close())
 }
 
-func (f *Fleet) addFolder(ctx context.Context, name string) error {
+func (f *Fleet) listFolder(ctx context.Context, name string) listedPlace {
 	place, err := f.opener.Find(name)
 	if err != nil {
-		return err
+		return listedPlace{err: err}
 	}
 	files, err := f.opener.Tree(ctx, place)
 	if err == nil && len(files) == 1 && files[0].IsPipe {
 		err = errors.New("a pipe holds one log: give it to `gpudoctor check`")
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", place, location.Cause(err))
+		return listedPlace{err: fmt.Errorf("%s: %w", place, location.Cause(err))}
 	}
-	f.Items = append(f.Items, itemsOf(files, safetext.Printable(place.String()))...)
-	return nil
+	return listedPlace{items: itemsOf(files, safetext.Printable(place.String()))}
 }
 
 // itemsOf joins the parts of each log in a folder or an archive, by their names alone.
@@ -138,7 +178,7 @@ func itemsOf(files []location.File, holder string) []Item {
 	return items
 }
 
-func (f *Fleet) addServer(ctx context.Context, address string) error {
+func (f *Fleet) listServer(ctx context.Context, address string) listedPlace {
 	api, err := f.resolver.HistoryServer(ctx, address)
 	if errors.Is(err, target.ErrManager) {
 		err = errors.New("it is a cluster manager, which keeps no event logs: name the history server, or try `gpudoctor cluster`")
@@ -148,8 +188,9 @@ func (f *Fleet) addServer(ctx context.Context, address string) error {
 		apps, err = api.Applications(ctx, math.MaxInt32)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", f.resolver.NameOf(address), err)
+		return listedPlace{err: fmt.Errorf("%s: %w", f.resolver.NameOf(address), err)}
 	}
+	list := listedPlace{ifEmpty: f.resolver.NameOf(address) + ": it lists no application; its spark.history.fs.logDirectory must be the jobs' spark.eventLog.dir"}
 	for _, app := range apps {
 		for _, attempt := range app.Attempts {
 			item := Item{server: address, api: api, id: app.ID, attempt: attempt.ID, updated: evidence.Millis(attempt.Updated)}
@@ -157,10 +198,10 @@ func (f *Fleet) addServer(ctx context.Context, address string) error {
 			if attempt.Completed && attempt.End > 0 {
 				item.Until = time.UnixMilli(int64(attempt.End))
 			}
-			f.Items = append(f.Items, item)
+			list.items = append(list.items, item)
 		}
 	}
-	return nil
+	return list
 }
 
 // StartOfLog reads an event log of this host, in one file or rolled, up to its first work. It is nil for one that

@@ -19,6 +19,8 @@ const (
 	mostFetched = httpclient.ParallelToStore / 4
 	// downloadLoad is in requests to a store. A history server has to pack each log that it sends.
 	downloadLoad = 4
+	// streamLoad is the same for the logs that a platform streams, which are held in memory whole.
+	streamLoad = 2
 )
 
 // Fingerprint changes with anything that the item is read from. It is "" where a change could go unseen.
@@ -27,16 +29,22 @@ func (item Item) Fingerprint() string {
 	switch {
 	case item.api != nil && !item.Until.IsZero():
 		fmt.Fprintln(&text, item.Name, item.Until.UnixMilli(), item.updated)
-	case item.files == nil:
+	case item.files == nil, item.platform != nil && !item.isInFiles():
 		return ""
+	case item.platform != nil:
+		fmt.Fprintln(&text, item.Name)
+		for _, app := range item.located {
+			fmt.Fprintln(&text, app.Fingerprint())
+		}
 	}
 	for i, file := range slices.Concat(item.files, item.driverLogs) {
 		// HDFS lists a file that is still open with its first size and time.
-		mayBeOpen := i < len(item.files) && item.Until.IsZero()
-		if file.Place == nil || file.Version == "" && (mayBeOpen || file.Modified.IsZero()) {
+		mayBeOpen := i < len(item.files) && item.Until.IsZero() && item.platform == nil
+		fingerprint := file.Fingerprint()
+		if fingerprint == "" || file.Version == "" && mayBeOpen {
 			return ""
 		}
-		fmt.Fprintf(&text, "%q %t %d %d %q\n", file.Name, file.Named, file.Size, file.Modified.UnixNano(), file.Version)
+		text.WriteString(fingerprint)
 	}
 	return text.String()
 }
@@ -51,6 +59,11 @@ func (item Item) FetchLoad() int {
 	}
 	if item.api != nil {
 		load += downloadLoad
+	}
+	for _, app := range item.located {
+		if app.Job.AddStreams != nil {
+			load += streamLoad
+		}
 	}
 	return min(load, mostFetched)
 }
@@ -67,7 +80,9 @@ type Fetched struct {
 func (f *Fetched) IsRepeatable() bool { return !f.incidental.Load() }
 
 // StillWaits reports whether reading it takes a series of requests, of which none could be made ahead.
-func (f *Fetched) StillWaits() bool { return f.platform != nil || f.api != nil && f.skipped == nil }
+func (f *Fetched) StillWaits() bool {
+	return f.platform != nil && !f.isInFiles() || f.api != nil && f.skipped == nil
+}
 
 // Close drops what was fetched.
 func (f *Fetched) Close() {
@@ -88,6 +103,12 @@ func (f *Fleet) Fetch(ctx context.Context, item Item, skip func(start *evidence.
 		if file.IsRemote() && remote < mostFetched && !isPassedOver(file) {
 			remote++
 			group.Go(func() { files[i], releases[i] = file.Prefetch(ctx) })
+		}
+	}
+	fetched.located = slices.Clone(item.located)
+	for i := range fetched.located {
+		if job := &fetched.located[i].Job; job.AddStreams != nil && !job.AddStreams(ctx, job) {
+			fetched.incidental.Store(true)
 		}
 	}
 	group.Wait()

@@ -75,10 +75,18 @@ func (r reader) summariesOf(ctx context.Context, item collect.Item) (summaries [
 	if !item.Until.IsZero() && item.Until.Before(r.options.Since.Add(-clockSlack)) {
 		return []Summary{{Kind: Unopened}}
 	}
-	key := cacheKey("summaries", item)
-	if r.options.GPUOnly {
-		key = cacheKey("summaries of GPU jobs", item)
+	if item.NeedsLocating() {
+		if r.fetching.Acquire(ctx, 1) != nil {
+			return nil
+		}
+		item = r.fleet.Locate(ctx, item)
+		r.fetching.Release(1)
 	}
+	what := "summaries"
+	if r.options.GPUOnly {
+		what = "summaries of GPU jobs"
+	}
+	key := cacheKey(what, item)
 	if r.options.Cache.Get(key, &summaries) && r.allServe(summaries) {
 		return summaries
 	}

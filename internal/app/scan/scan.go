@@ -34,7 +34,7 @@ type Progress struct{ Done, Total atomic.Int64 }
 // Run scans the request's Targets and History. It fails where a place cannot be listed, or no log could be read.
 func Run(ctx context.Context, request collect.Request, options Options) (result *report.Scan, err error) {
 	request.Retention = verdict.Selection{Since: options.Since}.Retention()
-	fleet, err := collect.OpenFleet(ctx, request)
+	fleet, err := collect.OpenFleet(ctx, request, options.Cache)
 	if err != nil {
 		return nil, err
 	}

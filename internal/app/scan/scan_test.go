@@ -16,10 +16,11 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/app/scan"
 	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/report"
+	"github.com/gpudoctor/gpudoctor/internal/testkit/cloudtest"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(cloudtest.Guard(m)) }
 
 const hour = 3_600_000
 

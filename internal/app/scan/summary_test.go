@@ -14,7 +14,7 @@ import (
 
 func summarize(tb testing.TB, folder string, options scan.Options) (summaries []scan.Summary) {
 	tb.Helper()
-	fleet, err := collect.OpenFleet(tb.Context(), in(folder))
+	fleet, err := collect.OpenFleet(tb.Context(), in(folder), nil)
 	if err != nil {
 		tb.Fatal(err)
 	}

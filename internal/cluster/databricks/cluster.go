@@ -45,6 +45,10 @@ type clusterInfo struct {
 
 // getCluster fails with fs.ErrNotExist for one that the workspace does not have.
 func (r *reader) getCluster(ctx context.Context, id string) (*clusterInfo, error) {
+	return cluster.Once(r.scan, scheme+id, func() (*clusterInfo, error) { return r.askCluster(ctx, id) })
+}
+
+func (r *reader) askCluster(ctx context.Context, id string) (*clusterInfo, error) {
 	var c clusterInfo
 	err := r.api.Get(ctx, "2.1/clusters/get", url.Values{"cluster_id": {id}}, &c)
 	c.ID = id

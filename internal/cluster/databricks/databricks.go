@@ -49,7 +49,7 @@ func open(_ context.Context, access cluster.Access, name string) (cluster.Scope,
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{api: api, newOpener: access.NewOpener, name: scheme + name}
+	r := &reader{api: api, newOpener: access.NewOpener, scan: access.Scan, name: scheme + name}
 	if run != nil {
 		return &runScope{reader: r, id: run[1]}, nil
 	}
@@ -60,6 +60,7 @@ func open(_ context.Context, access cluster.Access, name string) (cluster.Scope,
 type reader struct {
 	api       *workspace.Client
 	newOpener func() *location.Opener
+	scan      *cluster.Scan
 	// name is the target.
 	name string
 

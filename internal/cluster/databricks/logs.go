@@ -11,9 +11,13 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/httpclient"
+	"github.com/gpudoctor/gpudoctor/internal/process/crash"
 	"github.com/gpudoctor/gpudoctor/internal/storage/codec"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
@@ -56,7 +60,7 @@ func (r *reader) list(ctx context.Context, address string) ([]location.File, err
 	if err != nil {
 		return nil, err
 	}
-	files, err := opener.Files(ctx, folder)
+	files, err := cluster.Once(r.scan, "files at "+address, func() ([]location.File, error) { return folder.Unopened(ctx) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -64,7 +68,7 @@ func (r *reader) list(ctx context.Context, address string) ([]location.File, err
 	if i := slices.IndexFunc(files, func(file location.File) bool { return file.Place == nil }); i >= 0 {
 		_, err = files[i].Open()
 	}
-	return files, location.Cause(err)
+	return slices.Clone(files), location.Cause(err)
 }
 
 // logsIn groups the files under an address by their folders.
@@ -97,9 +101,19 @@ func (r *reader) allLogs(ctx context.Context, c *clusterInfo) ([]*deliveredLog, 
 		return nil, nil
 	}
 	logs, err := r.logsIn(ctx, c.logFolder()+"/eventlog")
+	var group errgroup.Group
+	group.SetLimit(httpclient.ParallelToStore)
 	for _, log := range logs {
-		r.identify(log)
-		r.folders.Store(log.context, knownFolder{address: log.folder.String(), amongOthers: len(logs) > 1})
+		group.Go(func() error {
+			return crash.AsError(func() error {
+				r.identify(log)
+				return nil
+			})
+		})
+	}
+	err = cmp.Or(err, group.Wait())
+	for _, log := range logs {
+		r.folders.Store(log.context, knownFolder{address: log.folder.String(), amongOthers: len(logs) > 1, listed: log})
 		r.contexts.Store(log.id(), log.context)
 	}
 	slices.SortStableFunc(logs, func(a, b *deliveredLog) int { return cmp.Compare(a.identity.Start, b.identity.Start) })
@@ -110,6 +124,8 @@ func (r *reader) allLogs(ctx context.Context, c *clusterInfo) ([]*deliveredLog, 
 type knownFolder struct {
 	address     string
 	amongOthers bool
+	// listed is the log as it was then, or nil. Only a scan goes by that.
+	listed *deliveredLog
 }
 
 // find looks for the log of one Spark context, and opens no other.
@@ -123,7 +139,11 @@ func (r *reader) find(ctx context.Context, c *clusterInfo, context id) *applicat
 		folder = known.(knownFolder)
 	}
 	var logs []*deliveredLog
-	logs, app.unreadable = r.logsIn(ctx, folder.address)
+	if r.scan != nil && folder.listed != nil {
+		logs = append(logs, new(*folder.listed))
+	} else {
+		logs, app.unreadable = r.logsIn(ctx, folder.address)
+	}
 	hasRestarted := c.Context != "" && context != c.Context
 	app.amongOthers = folder.amongOthers || hasRestarted || slices.ContainsFunc(logs, func(log *deliveredLog) bool { return log.context != context })
 	for _, log := range logs {
@@ -147,19 +167,27 @@ func (r *reader) identify(log *deliveredLog) {
 		parts = append(parts, eventlog.PartOf(file.Name))
 	}
 	first := eventlog.Order(parts)[0].File
-	stored, err := log.files[slices.IndexFunc(log.files, func(file location.File) bool { return file.Name == first })].Open()
+	file := log.files[slices.IndexFunc(log.files, func(file location.File) bool { return file.Name == first })]
+	if log.identity, _ = cluster.Learn(r.scan, "identity", file, readIdentity); log.identity.ID != "" {
+		r.identities.Store(log.folder.String(), log.identity)
+	}
+}
+
+func readIdentity(file location.File) (eventlog.Identity, error) {
+	stored, err := file.Open()
 	if err != nil {
-		return
+		return eventlog.Identity{}, err
 	}
 	defer stored.Close()
 	text, err := codec.NewReader(stored)
 	if err != nil {
-		return
+		return eventlog.Identity{}, err
 	}
 	defer text.Close()
-	if log.identity = eventlog.Identify(text); log.identity.ID != "" {
-		r.identities.Store(log.folder.String(), log.identity)
-	}
+	identity := eventlog.Identify(text)
+	// Nothing here needs it, and it has not been cleaned.
+	identity.User = ""
+	return identity, nil
 }
 
 // addLogs adds the application's own files of the cluster's folder, or says why there are none.

@@ -76,7 +76,7 @@ func (r *reader) node(ctx context.Context, nodeType string) evidence.Machine {
 	if known, ok := r.nodes.Load(nodeType); ok {
 		return known.(evidence.Machine)
 	}
-	var reply struct {
+	type nodeTypes struct {
 		Types []struct {
 			ID       string  `json:"node_type_id"`
 			Cores    float64 `json:"num_cores"`
@@ -85,7 +85,10 @@ func (r *reader) node(ctx context.Context, nodeType string) evidence.Machine {
 		} `json:"node_types"`
 	}
 	// Without the list, the table serves.
-	_ = r.api.Get(ctx, "2.1/clusters/list-node-types", nil, &reply)
+	reply, _ := cluster.Once(r.scan, scheme+"node types", func() (*nodeTypes, error) {
+		reply := &nodeTypes{}
+		return reply, r.api.Get(ctx, "2.1/clusters/list-node-types", nil, reply)
+	})
 	node := managed.Machine(nodeType)
 	for _, listed := range reply.Types {
 		if strings.EqualFold(listed.ID, nodeType) {

@@ -43,8 +43,11 @@ func (s *scope) clusterOf(ctx context.Context, w *workload) (*clusterRecord, err
 	key := w.clusterName + "/" + w.uuid
 	known, ok := s.clusters.Load(key)
 	if !ok {
-		record := &clusterRecord{}
-		if err := s.get(ctx, "clusters", w.clusterName, nil, record); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		record, err := cluster.Once(s.access.Scan, s.clusterTarget(w.clusterName), func() (*clusterRecord, error) {
+			record := &clusterRecord{}
+			return record, s.get(ctx, "clusters", w.clusterName, nil, record)
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		known = record

@@ -32,6 +32,7 @@ const (
 var Platform = cluster.Platform{
 	Scheme:   scheme,
 	Forms:    scheme + "PROJECT/REGION[/JOB-ID | /BATCH-ID | /clusters/NAME]",
+	IfEmpty:  "Dataproc lists no Spark job or batch there; see whether the region and the cluster are the right ones, or scan the folder of the event logs",
 	MinPause: managed.MinPause,
 	Delivers: true,
 	Open:     open,

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,21 +18,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
-// entriesOf lists a folder, which is empty if it does not exist.
-func (s *scope) entriesOf(ctx context.Context, address string) (location.Place, []store.Entry, error) {
-	opener := s.access.NewOpener()
-	defer opener.Close() //nolint:errcheck // It has only listed.
-	folder, err := opener.Find(address)
-	if err != nil {
-		return folder, nil, err
-	}
-	entries, err := folder.List(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		return folder, nil, nil
-	}
-	return folder, entries, location.Cause(err)
-}
-
 // addOutput adds what the driver printed. Dataproc cuts that into numbered files, also in the middle of a line.
 func (s *scope) addOutput(ctx context.Context, job *cluster.Job, w *workload) {
 	at := strings.LastIndex(w.output, "/")
@@ -42,8 +25,11 @@ func (s *scope) addOutput(ctx context.Context, job *cluster.Job, w *workload) {
 		managed.Lack(job, "the driver's output", evidence.DriverLog, "Dataproc names no file of it; it may have gone to Cloud Logging alone")
 		return
 	}
-	folder, entries, err := s.entriesOf(ctx, w.output[:at])
-	isPart := regexp.MustCompile(`^` + regexp.QuoteMeta(w.output[at+1:]) + `\.\d{9}$`).MatchString
+	folder, entries, err := managed.List(ctx, s.access, w.output[:at])
+	isPart := func(name string) bool {
+		number, isOwn := strings.CutPrefix(name, w.output[at+1:]+".")
+		return isOwn && len(number) == 9 && strings.Trim(number, "0123456789") == ""
+	}
 	entries = slices.DeleteFunc(entries, func(entry store.Entry) bool { return !isPart(entry.Name) })
 	switch {
 	case err != nil:
@@ -57,8 +43,17 @@ func (s *scope) addOutput(ctx context.Context, job *cluster.Job, w *workload) {
 	file := location.File{Name: safetext.Clean(w.output)}
 	var parts []location.Place
 	for _, entry := range entries {
-		parts = append(parts, folder.Join(entry.Name))
-		file.Size += entry.Size
+		// The last is often empty.
+		if entry.Size > 0 {
+			part := folder.Join(entry.Name)
+			parts = append(parts, part)
+			file.Size += entry.Size
+			file.Version += part.File(ctx, entry).Fingerprint()
+		}
+	}
+	// A scan fetches ahead what has a place. A watch would look only there for more.
+	if s.access.Scan != nil && len(parts) == 1 {
+		file.Place = &parts[0]
 	}
 	file.Open = func() (io.ReadCloser, error) { return &joinedFile{ctx: ctx, parts: parts}, nil }
 	if file.Size > 0 {
@@ -119,7 +114,7 @@ func (s *scope) appIDsOf(ctx context.Context, w *workload, output []location.Fil
 	if known, ok := s.appIDs.Load(file.Name); ok && known.(readIDs).size == file.Size {
 		return inOrder(known.(readIDs).ids, w.appIDs), nil
 	}
-	ids, err := managed.AppIDsIn(ctx, file)
+	ids, err := managed.AppIDsIn(ctx, s.access.Scan, file)
 	if err != nil && len(w.appIDs) > 0 {
 		// The output's reader reports it.
 		return w.appIDs, ctx.Err()
@@ -176,7 +171,7 @@ func (s *scope) findHistoryFolder(ctx context.Context, w *workload) (string, err
 	}
 	var refusal error
 	for _, bucket := range buckets {
-		_, entries, err := s.entriesOf(ctx, historyFolder(bucket, w.uuid))
+		_, entries, err := managed.List(ctx, s.access, historyFolder(bucket, w.uuid))
 		if len(entries) > 0 {
 			return historyFolder(bucket, w.uuid), nil
 		} else if err != nil && refusal == nil {
@@ -211,18 +206,25 @@ func (s *scope) listTempBuckets(ctx context.Context) ([]string, time.Time, error
 
 // addBatchLog takes a folder or a log that has the batch's UUID in its name. Newer runtimes make the application's id of that.
 func (s *scope) addBatchLog(ctx context.Context, job *cluster.Job, w *workload, dir string) error {
-	folder, entries, err := s.entriesOf(ctx, dir)
+	folder, entries, err := managed.List(ctx, s.access, dir)
 	if err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
 	}
+	isFound := false
 	for _, entry := range entries {
 		// Spark's connector appends to a log through files whose names start with an underscore.
-		if w.uuid != "" && !strings.HasPrefix(entry.Name, "_") && strings.Contains(dir+"/"+entry.Name, w.uuid) {
-			job.Logs = append(job.Logs, cluster.Log{Address: folder.Join(entry.Name).String(), Kind: evidence.EventLog})
+		if w.uuid == "" || strings.HasPrefix(entry.Name, "_") || !strings.Contains(dir, w.uuid) && !strings.Contains(entry.Name, w.uuid) {
+			continue
+		}
+		isFound = true
+		if place := folder.Join(entry.Name); entry.Folder {
+			job.Logs = append(job.Logs, cluster.Log{Address: place.String(), Kind: evidence.EventLog})
+		} else {
+			job.Files = append(job.Files, place.File(ctx, entry))
 		}
 	}
 	switch {
-	case job.Logs != nil:
+	case isFound:
 	case job.ID != "":
 		job.EventLogDirs = []string{dir}
 	default:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster/managed"
 	"github.com/gpudoctor/gpudoctor/internal/login"
 	"github.com/gpudoctor/gpudoctor/internal/login/awslogin"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -26,6 +26,7 @@ const scheme = "emr://"
 var Platform = cluster.Platform{
 	Scheme:   scheme,
 	Forms:    scheme + "CLUSTER-ID[/STEP-ID]",
+	IfEmpty:  "it has no step that runs Spark, and no application's logs are under its log URI; if its jobs keep event logs, scan that folder",
 	MinPause: managed.MinPause,
 	Delivers: true,
 	Open:     open,
@@ -77,9 +78,11 @@ func open(ctx context.Context, access cluster.Access, name string) (cluster.Scop
 	return s, nil
 }
 
+var anyID = lazy.Regexp(`^[A-Za-z]-[A-Za-z0-9]{1,64}$`)
+
 // canonicalID returns an id in the letter case that EMR takes, or "" for what is no id of that kind.
 func canonicalID(kind, id string) string {
-	if !regexp.MustCompile(`^(?i)` + kind + `-[a-z0-9]{1,64}$`).MatchString(id) {
+	if !anyID().MatchString(id) || !strings.EqualFold(id[:1], kind) {
 		return ""
 	}
 	return kind + strings.ToUpper(id[1:])

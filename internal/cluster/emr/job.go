@@ -46,7 +46,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 		managed.Lack(job, "the cluster's machines", evidence.ClusterWorker, d.groupsErr.Error())
 		job.Conf.Unread = evidence.Fact{Text: "The settings of the instance groups could not be read", Origin: job.Submission.Origin}
 	}
-	s.addContainers(ctx, job, d)
+	s.addContainers(ctx, job, d, of)
 	s.addEventLog(ctx, job, d)
 	return job, nil
 }

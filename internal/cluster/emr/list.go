@@ -71,7 +71,7 @@ func (s *scope) ownSteps(ctx context.Context) ([]*step, error) {
 func (s *scope) appIDsOfAll(ctx context.Context, d *description, steps []*step) ([][]string, error) {
 	ids := make([][]string, len(steps))
 	var group errgroup.Group
-	group.SetLimit(httpclient.Parallel)
+	group.SetLimit(httpclient.ParallelToStore)
 	for i, one := range steps {
 		if ids[i] = one.appIDs; len(ids[i]) > 0 || one.state() == evidence.Waiting {
 			continue
@@ -96,14 +96,8 @@ func (s *scope) loggedAppIDs(ctx context.Context, d *description) (ids []string)
 	if d.logFolder() == "" {
 		return nil
 	}
-	opener := s.access.NewOpener()
-	defer opener.Close() //nolint:errcheck // It has only listed.
-	folder, err := opener.Find(d.logFolder() + "/containers")
-	if err != nil {
-		return nil
-	}
 	// A store that refuses is reported with each job's logs.
-	entries, _ := folder.List(ctx)
+	_, entries, _ := managed.List(ctx, s.access, d.logFolder()+"/containers")
 	for _, entry := range entries {
 		if managed.IsAppID(entry.Name) {
 			ids = append(ids, entry.Name)

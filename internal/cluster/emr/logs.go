@@ -28,6 +28,8 @@ const (
 	defaultEventLogDir = "hdfs:///var/log/spark/apps"
 	// maxContainers bounds the logs that are read of one application. The first show how executors started, and the last how they ended.
 	maxContainers = 40
+	// masterSuffix ends the name of each attempt's first container.
+	masterSuffix = "_000001"
 	// lastDelivery is by when a step's last logs have been copied to S3, which happens every five minutes.
 	lastDelivery = 10 * time.Minute
 	// probeTimeout is short because a security group drops what it does not allow, and most allow none of the primary node's pages.
@@ -60,11 +62,11 @@ func (s *scope) streamsIn(ctx context.Context, folder string) ([]location.File, 
 	if err != nil {
 		return nil, err
 	}
-	files, err := opener.Tree(ctx, place)
+	files, err := cluster.Once(s.access.Scan, "files under "+folder, func() ([]location.File, error) { return place.Walk(ctx) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return slices.DeleteFunc(files, func(file location.File) bool {
+	return slices.DeleteFunc(slices.Clone(files), func(file location.File) bool {
 		name := strings.TrimSuffix(path.Base(file.Name), ".gz")
 		return name != "stderr" && name != "stdout"
 	}), location.Cause(err)
@@ -111,7 +113,7 @@ func (s *step) mayDeliverMore() bool { return s.state().Active() || time.Since(s
 
 // mayNameMore is true of a step that has ended, and whose applications are known only from an earlier copy of its output.
 func (s *step) mayNameMore(conf *evidence.Conf, printed output) bool {
-	hasOnlyOne := s.runsSpark() && conf.Is(spark.KeyDeployMode, "cluster")
+	hasOnlyOne := s.runsSpark() && isInClusterMode(conf)
 	isLater := func(file location.File) bool { return file.Modified.After(s.end) }
 	return len(s.appIDs) == 0 && !hasOnlyOne && !s.state().Active() && s.mayDeliverMore() && !slices.ContainsFunc(printed.files, isLater)
 }
@@ -138,7 +140,7 @@ func (s *scope) appIDsOf(ctx context.Context, of *step, printed output) ([]strin
 	// A script may send stderr to stdout. Otherwise that is the program's own, and can quote anything.
 	for _, file := range printed.files {
 		var err error
-		if read.ids, err = managed.AppIDsIn(ctx, file); err != nil {
+		if read.ids, err = managed.AppIDsIn(ctx, s.access.Scan, file); err != nil {
 			return nil, fmt.Errorf("%s: %w", safetext.Clean(file.Name), err)
 		}
 		if read.ids != nil || of.runsSpark() {
@@ -150,12 +152,21 @@ func (s *scope) appIDsOf(ctx context.Context, of *step, printed output) ([]strin
 }
 
 // addContainers adds the logs of the job's executors and application masters, which in cluster mode hold its driver.
-func (s *scope) addContainers(ctx context.Context, job *cluster.Job, d *description) {
+// The step may be nil.
+func (s *scope) addContainers(ctx context.Context, job *cluster.Job, d *description, of *step) {
 	if job.ID == "" || d.logFolder() == "" {
 		return
 	}
+	list := s.streamsIn
+	if s.access.Scan != nil && !job.Submission.Exit.Failed {
+		// In client mode the step's own output is the driver's.
+		if of != nil && of.runsSpark() && !isInClusterMode(job.Conf) {
+			return
+		}
+		list = s.streamsOfMasters
+	}
 	folder := d.logFolder() + "/containers/" + job.ID
-	files, err := s.streamsIn(ctx, folder)
+	files, err := list(ctx, folder)
 	if err != nil {
 		managed.Lack(job, folder, evidence.ExecutorLog, err.Error())
 		return
@@ -170,13 +181,28 @@ func (s *scope) addContainers(ctx context.Context, job *cluster.Job, d *descript
 		last := containers[len(containers)-maxContainers/2-1]
 		files = slices.DeleteFunc(files, func(file location.File) bool {
 			container := path.Dir(file.Name)
-			return container >= first && container <= last && !strings.HasSuffix(container, "_000001")
+			return container >= first && container <= last && !strings.HasSuffix(container, masterSuffix)
 		})
 		note := fmt.Sprintf("of its %d containers only the first and the last %d were read; add this folder as a target for all", len(containers), maxContainers/2)
 		job.Sources = append(job.Sources, evidence.Source{Name: safetext.Clean(folder), Kind: evidence.ExecutorLog, Status: evidence.Skipped, Notes: []string{note}})
 	}
 	job.Files = slices.Concat(job.Files, files)
 }
+
+// streamsOfMasters is streamsIn for an application's folder, without its executors.
+func (s *scope) streamsOfMasters(ctx context.Context, folder string) (files []location.File, err error) {
+	_, entries, err := managed.List(ctx, s.access, folder)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name, masterSuffix) && err == nil {
+			var more []location.File
+			more, err = s.streamsIn(ctx, folder+"/"+entry.Name)
+			files = append(files, more...)
+		}
+	}
+	return files, err
+}
+
+func isInClusterMode(conf *evidence.Conf) bool { return conf.Is(spark.KeyDeployMode, "cluster") }
 
 // addEventLog says where the job's event log is, or how to have one.
 func (s *scope) addEventLog(ctx context.Context, job *cluster.Job, d *description) {

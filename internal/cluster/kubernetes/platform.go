@@ -15,7 +15,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
-	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -34,6 +33,8 @@ var Platform = cluster.Platform{
 	CredentialsHelp: `Kubernetes (k8s://) takes kubectl's login, which goes only to its own API server:
   KUBECONFIG, or ~/.kube/config         its current context, or that of --context; a credential plugin is run
   a pod's service account               inside a pod that has no kubeconfig`,
+	IfEmpty: "it has no Spark pod and no SparkApplication. Kubernetes forgets a job once those are deleted, " +
+		"so scan the folder that spark.eventLog.dir names, or add --history URL",
 	MinPause:  time.Second,
 	Open:      open,
 	Submitted: targetOfSubmission,
@@ -66,6 +67,10 @@ type scope struct {
 	mu            sync.Mutex
 	// tracks are those of the jobs that are followed, by the name that they were asked for.
 	tracks map[string]*track
+
+	// settled has a settledJob for each handle that a scan has listed.
+	settled sync.Map
+	isScan  bool
 }
 
 var namespaceName = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
@@ -74,7 +79,7 @@ var namespaceName = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
 var kindPrefix = regexp.MustCompile(`(?i)^(?:pods?|sparkapp[a-z0-9.]*)/`)
 
 func open(ctx context.Context, access cluster.Access, target string) (cluster.Scope, error) {
-	s := &scope{getenv: access.Getenv, tracks: map[string]*track{}}
+	s := &scope{getenv: access.Getenv, tracks: map[string]*track{}, isScan: access.Scan != nil}
 	login := Login{Context: access.Flags[contextFlag], Unattended: access.Following, Getenv: access.Getenv}
 	namespace, name, _ := strings.Cut(target, "/")
 	s.name = kindPrefix.ReplaceAllString(name, "")
@@ -135,6 +140,11 @@ func (s *scope) Jobs(ctx context.Context) ([]cluster.Listing, error) {
 	var listings []cluster.Listing
 	for _, j := range jobs {
 		listings = append(listings, j.listing(s.namespace, now))
+		if s.isScan && j.isSettled(s.namespace, now) {
+			s.settled.Store(j.handle(), settledJob{job: j, unread: unread})
+		} else {
+			s.settled.Delete(j.handle())
+		}
 	}
 	if unread != nil && s.name == "" {
 		return listings, fmt.Errorf("%w, those of an operator's that have no pod: %w", cluster.ErrSomeUnlisted, unread)
@@ -151,6 +161,9 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 	if s.loginErr != nil {
 		return s.unseen(name, s.loginErr), nil
 	}
+	if settled, ok := s.settled.Load(name); ok {
+		return s.describeSettled(ctx, settled.(settledJob)), nil
+	}
 	t := s.trackOf(name)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -162,10 +175,17 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 	}
 	t.last = j
 	answer := s.describe(ctx, t, j)
+	s.readLogs(ctx, t, j)
+	t.listLogs(j, answer)
+	noteUnread(answer, j, unread)
+	return answer, nil
+}
+
+// noteUnread lists a job's SparkApplication as a source that failed, unless the error is nil.
+func noteUnread(answer *cluster.Job, j *job, unread error) {
 	if unread != nil {
 		answer.Sources = append(answer.Sources, evidence.FailedSource("sparkapplication/"+j.name(), evidence.Configuration, unread))
 	}
-	return answer, nil
 }
 
 // unseen is a job that this process has submitted, and that the cluster does not show.
@@ -185,7 +205,7 @@ func (s *scope) trackOf(name string) *track {
 	return t
 }
 
-// describe turns a job's objects into its sources.
+// describe turns a job's objects into its sources, but for its logs.
 func (s *scope) describe(ctx context.Context, t *track, j *job) *cluster.Job {
 	exit := j.exit(s.namespace)
 	origin := evidence.Origin{Source: targetOf(s.namespace, j.handle())}
@@ -210,13 +230,6 @@ func (s *scope) describe(ctx context.Context, t *track, j *job) *cluster.Job {
 	s.addDriver(j, answer)
 	if len(j.pods()) > 0 {
 		answer.Manager = jobView{View: NewView(s.client, s.namespace), state: answer.Submission.State}
-	}
-	s.readLogs(ctx, t, j, answer)
-	if j.driver != nil && exit.Failed {
-		// A container that never got as far as Spark has its reason nowhere else.
-		if log := t.logs[j.driver.Metadata.UID]; log != nil && log.onlyLine() != "" {
-			answer.Submission.Exit.Text += ", after printing: " + human.Shorten(safetext.Clean(log.onlyLine()), maxReason)
-		}
 	}
 	return answer
 }

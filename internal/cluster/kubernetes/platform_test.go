@@ -344,7 +344,7 @@ func TestAListSaysWhatItMayLack(t *testing.T) {
 		t.Errorf("the only job that runs is %s, want %s", got, appID)
 	}
 
-	fleet, err := collect.OpenFleet(t.Context(), c.request("k8s://default"))
+	fleet, err := collect.OpenFleet(t.Context(), c.request("k8s://default"), nil)
 	lt.Must(t, err)
 	defer func() { lt.Must(t, fleet.Close()) }()
 	var scanned string

@@ -14,6 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
+	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -67,8 +68,8 @@ func (s *scope) look(ctx context.Context, t *track, name string) (j *job, unread
 	return j, unread, nil
 }
 
-// readLogs adds the logs of the driver and of some executors to an answer.
-func (s *scope) readLogs(ctx context.Context, t *track, j *job, answer *cluster.Job) {
+// readLogs reads the logs of the driver and of some executors.
+func (s *scope) readLogs(ctx context.Context, t *track, j *job) {
 	var reading errgroup.Group
 	reading.SetLimit(httpclient.Parallel)
 	present := map[string]bool{}
@@ -99,7 +100,6 @@ func (s *scope) readLogs(ctx context.Context, t *track, j *job, answer *cluster.
 	// Each log has its own error.
 	_ = reading.Wait()
 	t.forgetOldLogs(present)
-	t.listLogs(j, answer)
 }
 
 // choose returns the pods whose logs are to be read: the driver, executors that have failed, and some that run. It keeps
@@ -155,7 +155,14 @@ func (t *track) sortedLogs() []*trackedLog {
 	})
 }
 
+// listLogs adds what has been read to an answer.
 func (t *track) listLogs(j *job, answer *cluster.Job) {
+	if j.driver != nil && answer.Submission.Exit.Failed {
+		// A container that never got as far as Spark has its reason nowhere else.
+		if log := t.logs[j.driver.Metadata.UID]; log != nil && log.onlyLine() != "" {
+			answer.Submission.Exit.Text += ", after printing: " + human.Shorten(safetext.Clean(log.onlyLine()), maxReason)
+		}
+	}
 	answer.Gaps = map[string]string{}
 	refused := false
 	for _, log := range t.sortedLogs() {

@@ -28,6 +28,8 @@ const (
 type View struct {
 	client    *Client
 	namespace string
+	// listed, unless nil, are the pods of the one job that will be asked about.
+	listed []Pod
 }
 
 // NewView asks nothing yet.
@@ -110,6 +112,9 @@ type reading struct {
 }
 
 func (v *View) readPods(ctx context.Context, labels string) (*reading, error) {
+	if v.listed != nil {
+		return v.newReading(v.listed), nil
+	}
 	pods, err := List[Pod](ctx, v.client, Pods, v.namespace, Selector{Labels: labels})
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/sparklog"
 	"github.com/gpudoctor/gpudoctor/internal/storage/codec"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/storage/store"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
@@ -72,12 +74,31 @@ var cloudScheme = regexp.MustCompile(`^(?:s3[an]?|gs|abfss?|wasbs?)://`)
 // IsInStore is false of a place on the cluster itself, which a path with no scheme is too.
 func IsInStore(address string) bool { return cloudScheme.MatchString(address) }
 
+// List returns a folder's entries, which are the caller's own, and none if it does not exist.
+func List(ctx context.Context, access cluster.Access, address string) (location.Place, []store.Entry, error) {
+	opener := access.NewOpener()
+	defer opener.Close() //nolint:errcheck // It has only listed.
+	folder, err := opener.Find(address)
+	if err != nil {
+		return folder, nil, err
+	}
+	entries, err := cluster.Once(access.Scan, "entries of "+address, func() ([]store.Entry, error) { return folder.List(ctx) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return folder, nil, nil
+	}
+	return folder, slices.Clone(entries), location.Cause(err)
+}
+
 // IsAppID tells Spark's id from a service's own.
 func IsAppID(id string) bool { return id != "" && evidence.FindAppID(id) == id }
 
 // AppIDsIn returns the applications that a driver's output shows to be its own, in order. One that it only mentions, as
-// in a path, is not among them.
-func AppIDsIn(ctx context.Context, output location.File) (ids []string, err error) {
+// in a path, is not among them. The scan may be nil.
+func AppIDsIn(ctx context.Context, scan *cluster.Scan, output location.File) ([]string, error) {
+	return cluster.Learn(scan, "applications", output, func(output location.File) ([]string, error) { return readAppIDs(ctx, output) })
+}
+
+func readAppIDs(ctx context.Context, output location.File) (ids []string, err error) {
 	stored, err := output.Open()
 	if err != nil {
 		return nil, location.Cause(err)

@@ -208,7 +208,7 @@ func (l *Lister) inFolder(ctx context.Context, folder location.Place, where stri
 			}
 		}
 		if name, read := l.names[id]; i < maxLogsOpened && (!read || name == "" && app.State.Active()) {
-			l.names[id] = l.nameIn(ctx, folder, entry.Name)
+			l.names[id] = l.nameIn(ctx, folder, store.Entry{Name: entry.Name})
 		}
 		app.Name = l.names[id]
 		found = append(found, app)
@@ -216,12 +216,12 @@ func (l *Lister) inFolder(ctx context.Context, folder location.Place, where stri
 	return found, err
 }
 
-func (l *Lister) nameIn(ctx context.Context, folder location.Place, entry string) string {
+func (l *Lister) nameIn(ctx context.Context, folder location.Place, entry store.Entry) string {
 	opener := l.resolver.NewOpener()
 	defer func() { _ = opener.Close() }()
 	sorter := logfile.Sorter{Opener: opener, Following: true}
 	var set logfile.Set
-	if err := sorter.Sort(&set, readableFiles(ctx, opener, folder, []string{entry}), ""); err != nil || len(set.EventLogs) == 0 {
+	if err := sorter.Sort(&set, readableFiles(ctx, opener, folder, []store.Entry{entry}), ""); err != nil || len(set.EventLogs) == 0 {
 		return ""
 	}
 	return set.EventLogs[0].AppName

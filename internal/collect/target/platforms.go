@@ -63,14 +63,22 @@ func IsDelivered(target string) bool {
 
 // OnPlatform is a target that its platform has opened. Several goroutines may use it at once.
 type OnPlatform struct {
-	// Name is the target, fit to be shown.
-	Name     string
-	scope    cluster.Scope
-	minPause time.Duration
+	// Name is the target, fit to be shown. IfEmpty is its platform's.
+	Name, IfEmpty string
+	scope         cluster.Scope
+	minPause      time.Duration
+	// scan is nil outside of one. isAnswered says that Answering has made it.
+	scan       *cluster.Scan
+	isAnswered bool
 }
 
 // OpenOnPlatform opens a target of which IsOnPlatform is true. It can be used until the resolver is closed.
 func (r *Resolver) OpenOnPlatform(ctx context.Context, target string) (*OnPlatform, error) {
+	return r.OpenForScan(ctx, target, nil)
+}
+
+// OpenForScan is OpenOnPlatform for a target all of whose jobs will be asked about.
+func (r *Resolver) OpenForScan(ctx context.Context, target string, scan *cluster.Scan) (*OnPlatform, error) {
 	platform, _ := platformOf(target)
 	access := cluster.Access{
 		Client:    r.client,
@@ -80,6 +88,7 @@ func (r *Resolver) OpenOnPlatform(ctx context.Context, target string) (*OnPlatfo
 		Flags:     r.request.PlatformFlags,
 		Following: r.request.Following,
 		Submitted: r.request.Intended,
+		Scan:      scan,
 	}
 	rest := strings.TrimRight(strings.TrimSpace(target[len(platform.Scheme):]), "/")
 	name := safetext.Clean(platform.Scheme + rest)
@@ -92,7 +101,7 @@ func (r *Resolver) OpenOnPlatform(ctx context.Context, target string) (*OnPlatfo
 		defer r.scopesMu.Unlock()
 		r.closeScopes = append(r.closeScopes, closer.Close)
 	}
-	return &OnPlatform{Name: name, scope: scope, minPause: platform.MinPause}, nil
+	return &OnPlatform{Name: name, IfEmpty: platform.IfEmpty, scope: scope, minPause: platform.MinPause, scan: scan}, nil
 }
 
 // NameOf returns what a user types to check one of its jobs.
@@ -213,7 +222,8 @@ func (t *targets) askPlatform(ctx context.Context, sources Sources) (Sources, er
 	sources.ID = cmp.Or(job.ID, sources.ID)
 	sources.Job = job
 
-	files, listed := t.filesOf(ctx, job)
+	opener := t.sorter.Opener
+	files, listed := filesOf(job, opener, func(place location.Place) ([]location.File, error) { return opener.Files(ctx, place) })
 	// What the platform lacked at the last look may be there now.
 	sources.Listed = slices.DeleteFunc(slices.Clone(sources.Listed), func(s evidence.Source) bool {
 		return s.Name == p.Name || slices.ContainsFunc(t.listedByPlatform, func(old evidence.Source) bool { return old.Name == s.Name })
@@ -249,13 +259,13 @@ func (r *Resolver) PicksRun() bool {
 }
 
 // filesOf lists a job's logs, and those that cannot be had.
-func (t *targets) filesOf(ctx context.Context, job *cluster.Job) (files []location.File, lacking []evidence.Source) {
+func filesOf(job *cluster.Job, opener *location.Opener, list func(location.Place) ([]location.File, error)) (files []location.File, lacking []evidence.Source) {
 	files = slices.Clone(job.Files)
 	for _, log := range job.Logs {
 		var found []location.File
-		place, err := t.sorter.Opener.Find(log.Address)
+		place, err := opener.Find(log.Address)
 		if err == nil {
-			found, err = t.sorter.Opener.Files(ctx, place)
+			found, err = list(place)
 		}
 		if errors.Is(err, fs.ErrNotExist) || err == nil && len(found) == 0 {
 			if log.IfMissing == "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/storage/store"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
@@ -163,29 +163,17 @@ func (s *search) cannotUse(name string, kind evidence.SourceKind, err error) {
 
 // lookInFolder looks at names first: a history folder can hold a hundred thousand logs, named for their applications.
 func (s *search) lookInFolder(ctx context.Context, dir string) (others []string, err error) {
-	folder, err := s.sorter.Opener.Find(dir)
+	// The list that a scan shares may be older than the log of a job that runs.
+	var scan *cluster.Scan
+	if opened := s.resolver.request.OnPlatform; opened != nil && opened.isAnswered {
+		scan = opened.scan
+	}
+	folder, err := listLogFolder(ctx, scan, s.sorter.Opener, dir)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := folder.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// An operator or a user can give an application any id.
-	sparksName := regexp.MustCompile(`^(?:eventlog_v2_)?` + regexp.QuoteMeta(s.found.ID) + `(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
-	var named, unnamed []string
-	for _, entry := range entries {
-		switch id := evidence.FindAppID(entry.Name); {
-		case id == s.found.ID, sparksName.MatchString(entry.Name):
-			named = append(named, entry.Name)
-		case id == "":
-			unnamed = append(unnamed, entry.Name)
-		default:
-			others = append(others, id)
-		}
-	}
-	if named != nil {
-		files, err := filesNamedForApp(ctx, s.sorter.Opener, folder, named)
+	if named := folder.named[s.found.ID]; named != nil {
+		files, err := filesNamedForApp(ctx, s.sorter.Opener, folder.place, named)
 		if err != nil {
 			return nil, err
 		}
@@ -194,26 +182,28 @@ func (s *search) lookInFolder(ctx context.Context, dir string) (others []string,
 	}
 	// Platforms and people name logs otherwise, and then only the content tells.
 	before := s.found
-	s.found, err = s.found.withFiles(s.sorter, readableFiles(ctx, s.sorter.Opener, folder, unnamed))
+	s.found, err = s.found.withFiles(s.sorter, readableFiles(ctx, s.sorter.Opener, folder.place, folder.unnamed))
+	others = slices.Clone(folder.ids)
 	for _, log := range s.found.EventLogs[len(before.EventLogs):] {
 		others = append(others, log.ID)
 	}
 	if !s.found.hasEventLog() {
 		s.found.TextLogs = before.TextLogs
 	}
-	return slices.Compact(slices.Sorted(slices.Values(others))), err
+	slices.Sort(others)
+	return slices.Compact(others), err
 }
 
 // filesNamedForApp lists the files of a folder's entries. They must be readable, and a single one counts as named by the user.
-func filesNamedForApp(ctx context.Context, opener *location.Opener, folder location.Place, names []string) ([]location.File, error) {
+func filesNamedForApp(ctx context.Context, opener *location.Opener, folder location.Place, entries []store.Entry) ([]location.File, error) {
 	var files []location.File
-	for _, name := range names {
-		found, err := opener.Files(ctx, folder.Join(name))
+	for _, entry := range entries {
+		found, err := opener.Files(ctx, folder.Join(entry.Name))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, location.Cause(err))
+			return nil, fmt.Errorf("%s: %w", entry.Name, location.Cause(err))
 		}
 		for _, file := range found {
-			file.Named = file.Named && len(names) == 1
+			file.Named = file.Named && len(entries) == 1
 			files = append(files, file)
 		}
 	}
@@ -221,10 +211,10 @@ func filesNamedForApp(ctx context.Context, opener *location.Opener, folder locat
 }
 
 // readableFiles lists the files of a folder's entries, which may be anything.
-func readableFiles(ctx context.Context, opener *location.Opener, folder location.Place, names []string) []location.File {
+func readableFiles(ctx context.Context, opener *location.Opener, folder location.Place, entries []store.Entry) []location.File {
 	var files []location.File
-	for _, name := range names {
-		found, _ := opener.Files(ctx, folder.Join(name))
+	for _, entry := range entries {
+		found, _ := opener.Files(ctx, folder.Join(entry.Name))
 		for _, file := range found {
 			file.Named = false
 			files = append(files, file)

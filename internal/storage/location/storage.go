@@ -5,6 +5,7 @@ package location
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -31,6 +32,14 @@ type File struct {
 	Open   func() (io.ReadCloser, error)
 	// Place is nil for a file that cannot grow, in an archive or a pipe.
 	Place *Place
+}
+
+// Fingerprint changes with the file. It is "" where its listing would not show a change.
+func (f File) Fingerprint() string {
+	if f.Version == "" && (f.Place == nil || f.Modified.IsZero()) {
+		return ""
+	}
+	return fmt.Sprintf("%q %t %d %d %q\n", f.Name, f.Named, f.Size, f.Modified.UnixNano(), f.Version)
 }
 
 // Place is a path in some store.
@@ -65,7 +74,8 @@ func (p Place) List(ctx context.Context) ([]store.Entry, error) {
 	return entries, err
 }
 
-func (p Place) file(ctx context.Context, entry store.Entry) File {
+// File returns the file that is listed at the place.
+func (p Place) File(ctx context.Context, entry store.Entry) File {
 	return File{
 		Name:     p.String(),
 		Size:     entry.Size,
@@ -115,7 +125,7 @@ func (o *Opener) Files(ctx context.Context, place Place) ([]File, error) {
 		o.cleanups = append(o.cleanups, in.Close)
 		return o.Pipe(place.String(), in)
 	}
-	file := place.file(ctx, entry)
+	file := place.File(ctx, entry)
 	file.Named = true
 	return o.unpack(file, in)
 }

@@ -20,9 +20,26 @@ func (o *Opener) Tree(ctx context.Context, root Place) ([]File, error) {
 	if entry, err := root.store.Stat(ctx, root.path); err != nil || !entry.Folder {
 		return o.Files(ctx, root)
 	}
-	files, err := walk(ctx, root, store.MaxListed, store.ErrTooManyListed)
+	return root.Walk(ctx)
+}
+
+// Walk is Tree for what is known to be a folder, and so takes fewer requests.
+func (p Place) Walk(ctx context.Context) ([]File, error) {
+	files, err := walk(ctx, p, store.MaxListed, store.ErrTooManyListed)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return files, err
+}
+
+// Unopened lists the file at a place, or those in the folder there, and looks into no archive.
+func (p Place) Unopened(ctx context.Context) ([]File, error) {
+	entry, err := p.store.Stat(ctx, p.path)
+	switch {
+	case err != nil:
+		return nil, err
+	case entry.Folder:
+		return walk(ctx, p, MaxFiles, errTooMany)
+	}
+	return []File{p.File(ctx, entry)}, nil
 }
 
 // LocalTree returns the files that Tree would find in a folder of this machine. It opens none, and is empty for a name
@@ -120,7 +137,7 @@ func (l *listing) appendFiles(ctx context.Context, files []File) []File {
 			files = subfolders[0].appendFiles(ctx, files)
 			subfolders = subfolders[1:]
 		} else {
-			files = append(files, l.folder.Join(entry.Name).file(ctx, entry))
+			files = append(files, l.folder.Join(entry.Name).File(ctx, entry))
 		}
 	}
 	return files

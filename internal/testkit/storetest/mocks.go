@@ -1,10 +1,10 @@
 package storetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -24,9 +24,14 @@ const mockPage = 3
 
 // Bucket is the content of a SYNTHETIC store. Its methods serve that in each vendor's protocol, and check no login.
 type Bucket struct {
+	// PageSize is the length of a listing's pages, if that is not to be small.
+	PageSize int
+
 	mutex   sync.Mutex
 	objects map[string]object
-	writes  int
+	// keys are in order.
+	keys   []string
+	writes int
 }
 
 type object struct {
@@ -44,6 +49,9 @@ func (b *Bucket) Put(key, content string) {
 	if b.objects == nil {
 		b.objects = map[string]object{}
 	}
+	if at, exists := slices.BinarySearch(b.keys, key); !exists {
+		b.keys = slices.Insert(b.keys, at, key)
+	}
 	b.writes++
 	b.objects[key] = object{key: key, content: content, version: b.writes, modified: time.Now().UTC()}
 }
@@ -59,11 +67,13 @@ func (b *Bucket) under(prefix string) []object {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	var all []object
-	for _, key := range slices.Sorted(maps.Keys(b.objects)) {
+	first, _ := slices.BinarySearch(b.keys, prefix)
+	for _, key := range b.keys[first:] {
 		rest, isUnder := strings.CutPrefix(key, prefix)
 		folder, _, isDeeper := strings.Cut(rest, "/")
 		switch {
 		case !isUnder:
+			return all
 		case !isDeeper:
 			all = append(all, b.objects[key])
 		case len(all) == 0 || all[len(all)-1].key != prefix+folder+"/":
@@ -76,11 +86,12 @@ func (b *Bucket) under(prefix string) []object {
 // page makes the second page of each listing empty, as the real stores may any.
 func (b *Bucket) page(prefix, token string) (page []object, next string) {
 	all := b.under(prefix)
+	size := cmp.Or(b.PageSize, mockPage)
 	if token == "gap" {
-		return nil, strconv.Itoa(mockPage)
+		return nil, strconv.Itoa(size)
 	}
 	from, _ := strconv.Atoi(token)
-	to := min(from+mockPage, len(all))
+	to := min(from+size, len(all))
 	switch {
 	case to == len(all):
 	case token == "":
