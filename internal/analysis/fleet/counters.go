@@ -135,5 +135,5 @@ func isStrayOf(known, run Run) bool {
 		return false
 	}
 	_, slots := parse(known.Name)
-	return slices.ContainsFunc(slots, func(s slot) bool { return s.doubtful && !isNumber(s.text) })
+	return slices.ContainsFunc(slots, func(s slot) bool { return s.doubtful && s.calendar == nil && !s.isRelease && !isNumber(s.text) })
 }

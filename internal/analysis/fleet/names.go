@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,15 +18,23 @@ const Wildcard = "*"
 
 // Patterns of the parts of a date.
 const (
-	year      = `(?:19[7-9]|20[0-9])\d`
-	month     = `(?:0[1-9]|1[0-2])`
-	day       = `(?:0[1-9]|[12]\d|3[01])`
-	monthName = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
-	weekday   = `(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?[ _-])?`
-	zone      = `(?:z|[+-]\d\d:?\d\d| ?[ap]m| (?:utc|gmt|[cew]et|[a-z]{1,2}[sd]t))?`
-	clock     = `(?:(?:[01]\d|2[0-3])(?:[-:_.h]?[0-5]\d){0,2}|\d(?::[0-5]\d){1,2})(?:[.,]\d{1,9}|\d{3})?` + zone
-	dayNumber = `\d\d?(?:st|nd|rd|th)?`
-	atClock   = `(?:[t _:.-]?` + clock + `)?`
+	year        = `(?:19[7-9]|20[0-9])\d`
+	month       = `(?:0[1-9]|1[0-2])`
+	day         = `(?:0[1-9]|[12]\d|3[01])`
+	monthName   = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+	weekdayName = `(?:(?:mon|fri|sun)(?:day)?|tue(?:s|sday)?|wed(?:nesday)?|thu(?:rs?|rsday)?|sat(?:urday)?)`
+	weekday     = `(?:` + weekdayName + `,?[ _-])?`
+	zone        = `(?:z| ?[+-]\d\d:?\d\d| ?[ap]m| (?:utc|gmt|[cew]et|[a-z]{1,2}[sd]t))?`
+	clock       = `(?:(?:[01]\d|2[0-3])(?:[-:_.h]?[0-5]\d){0,2}|\d(?::[0-5]\d){1,2}|\d ?[ap]m)(?:[.,]\d{1,9}|\d{3})?` + zone
+	dayNumber   = `\d\d?(?:st|nd|rd|th)?`
+	period      = `(?:w\d\d?|q[1-4]|h[12])`
+	atClock     = `(?:[t _:.-]?` + clock + `)?`
+)
+
+// endOfWord follows a slot, and endOfNumbers one that could otherwise be the start of a date or of a release.
+const (
+	endOfWord    = `(?:[^\pL\d]|$)`
+	endOfNumbers = `(?:$|[^\pL\d](?:\D|$))`
 )
 
 // A slot is a part of a name that may change from run to run.
@@ -34,43 +43,54 @@ type slot struct {
 	text string
 	// doubtful says that it may as well be a size or a model's name.
 	doubtful bool
+	// calendar is nil, and isRelease false, but for what only the runs can show to be a date or one program's release.
+	calendar  *calendar
+	isRelease bool
 }
 
 // A form is one way of writing a date or an id. What its pattern captures is the slot, and the rest only shows it.
 type form struct {
-	pattern          *regexp.Regexp
-	isDate, doubtful bool
+	pattern *regexp.Regexp
+	isDate  bool
+	// slot has no text yet.
+	slot
 	// fits, unless nil, must be true of the slot too.
 	fits func(string) bool
 }
 
 // forms are tried in turn at the start of each word. They are compiled on first use, which spares other commands the time.
 var forms = sync.OnceValue(func() []form {
-	whole := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?i:` + pattern + `)(?:[^\pL\d]|$)`) }
+	whole := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?i:` + pattern + `)` + endOfWord) }
 	date := func(pattern string) form { return form{pattern: whole(`(` + pattern + `)`), isDate: true} }
-	return []form{
-		{pattern: whole(`([\da-f]{8}(?:[-_][\da-f]{4}){3}[-_][\da-f]{12}|` + spark.AppIDPattern + `)`)},
+	dates := []form{
 		// Airflow's id of a run says what started it. That of a manual one can end in eight random characters.
 		date(`(?:scheduled|manual|backfill|(?:data|as)set_triggered)__` + year + `-\d\d-\d\d` + atClock + `(?:_[a-z\d]{8})?`),
 		date(year + `(?:[-_./]\d\d?[-_./]\d\d?| ` + month + ` ` + day + `|[年년] ?\d\d?[月월](?: ?\d\d?[日일])?)` + atClock),
 		date(year + month + day + atClock),
 		date(`\d\d?[-_./]\d\d?[-_./]` + year + atClock),
-		date(weekday + monthName + `[ _-]?` + dayNumber + `,?[ _-](?:` + clock + ` )?` + year + atClock),
-		date(weekday + `(?:` + dayNumber + `[ _-]?)?` + monthName + `[ _-]?` + year + atClock),
-		date(weekday + `(?:` + dayNumber + `[ _-]?` + monthName + `(?:[ _-]?\d\d)?|` + monthName + `[ _-]?` + dayNumber + `)` + atClock),
-		date(year + `(?:[-_./]?(?:` + month + `|w\d\d?|q[1-4]|` + monthName + `(?:[-_./]?\d\d?)?))`),
-		date(`(?:\d\d?/\d\d?/\d\d|` + shortDate("-") + `|` + shortDate("_") + `|` + shortDate(`\.`) + `)` + atClock + `|\d\d?:\d\d(?::\d\d)?`),
+		date(weekday + monthName + `[ _-]? ?` + dayNumber + `,?[ _-](?:` + clock + ` )?` + year + atClock),
+		date(weekday + `(?:` + dayNumber + `(?:[ _.-]?|\. | of ))?` + monthName + `(?:,?[ _.-]?` + year + `|'\d\d)` + atClock),
+		date(weekday + `(?:` + dayNumber + `(?:[ _-]?| of )` + monthName + `(?:[ _-]?\d\d)?|` + monthName + `[ _-]?` + dayNumber + `)` + atClock),
+		date(year + `(?:[-_./]?(?:` + month + `|w\d\d?|q[1-4])|[-_./ ]?` + monthName + `(?:[-_./ ]?\d\d?)?)`),
+		date(`fy[ _-]?(?:` + year + `|\d\d)(?:[ _-]?` + period + `)?|` + period + `[ _-]?fy(?:` + year + `|\d\d)|y` + year + `m\d\d?(?:d\d\d?)?`),
+		date(`(?:\d\d?/\d\d?/\d\d|` + shortDate("-") + `|` + shortDate("_") + `|` + shortDate(`\.`) + `)` + atClock + `|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d\d?[ap]m|\d\dh\d\d`),
 		// Seconds since 1970, and the id of a Databricks cluster.
 		date(`1\d{9}\.\d+|` + month + day + `-\d{6}-[a-z\d]{8}`),
-		{pattern: whole(`(?:year|month|day|week|hour|hr|minute)[ _=:-]?(\d{1,4})`), isDate: true},
+		{pattern: whole(`(?:year|quarter|month|day|week|wk|hour|hr|minute)[ _=:-]?(\d{1,4})`), isDate: true},
+	}
+	ids := []form{
 		{pattern: whole(`(?:run|id|attempt|try|retry|build|exec|execution|livy-batch)(?:[ _-]?id)?[ _=:#-]*(\d+)`)},
 		{pattern: whole(`(\d{6,}|` + year + `)`)},
 		{pattern: whole(`([\da-f]{7,})`), fits: func(text string) bool { return len(text) > 7 || strings.ContainsAny(text, "0123456789") }},
 		// The ids of EMR's clusters and steps.
-		{pattern: regexp.MustCompile(`^([js]-[A-Z\d]{12,})(?:[^\pL\d]|$)`)},
-		{pattern: whole(`(\d{4,5})`), doubtful: true},
-		{pattern: whole(`([a-z\d]{5,})`), doubtful: true, fits: looksRandom},
+		{pattern: regexp.MustCompile(`^([js]-[A-Z\d]{12,})` + endOfWord)},
+		{pattern: whole(`(` + release + `)`), slot: slot{doubtful: true, isRelease: true}},
+		{pattern: whole(`(\d{4,5})`), slot: slot{doubtful: true}},
+		{pattern: whole(`([a-z\d]{5,})`), slot: slot{doubtful: true}, fits: looksRandom},
 	}
+	// These can start like a date.
+	long := form{pattern: whole(`([\da-f]{8}(?:[-_][\da-f]{4}){3}[-_][\da-f]{12}|` + spark.AppIDPattern + `)`)}
+	return slices.Concat([]form{long}, dates, calendarForms(), ids)
 })
 
 // shortDate has a year of two digits, first or last.
@@ -100,10 +120,10 @@ func parse(name string) (skeleton string, slots []slot) {
 	done := 0
 	before := ' '
 	for at, r := range name {
-		// A date can follow a word at once, as in etl20260105.
+		// A date can follow a word at once, as in etl20260105 and etlMonday.
 		startsWord := !unicode.IsLetter(before) && !unicode.IsDigit(before)
-		startsNumber := unicode.IsDigit(r) && !unicode.IsDigit(before)
-		if at >= done && (startsWord || startsNumber) {
+		startsPart := unicode.IsDigit(r) && !unicode.IsDigit(before) || unicode.IsUpper(r) && unicode.IsLower(before)
+		if at >= done && (startsWord || startsPart) && maySlotStart(name[at:]) {
 			if from, to, found := slotAt(name[at:], startsWord, before == '#'); to > 0 {
 				text.WriteString(name[done:at+from] + slotMark)
 				slots = append(slots, found)
@@ -115,13 +135,31 @@ func parse(name string) (skeleton string, slots []slot) {
 	return text.String() + name[done:], slots
 }
 
+// maySlotStart spares most words the patterns: every form has a digit near its start, or is a word of these kinds.
+func maySlotStart(text string) bool {
+	word := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter))]
+	if word == "" {
+		return text[0] >= '0' && text[0] <= '9'
+	}
+	if rest := text[len(word):]; rest != "" && rest[0] >= '0' && rest[0] <= '9' {
+		return true
+	}
+	return slotWord().MatchString(word)
+}
+
+var slotWord = sync.OnceValue(func() *regexp.Regexp {
+	const labels = `year|quarter|month|day|week|wk|hour|hr|minute|fy|(?:run|id|attempt|try|retry|build|exec|execution)(?:id)?|livy|[js]`
+	const starts = `scheduled|manual|backfill|dataset|asset|app|application|local|spark`
+	return regexp.MustCompile(`^(?i:` + strings.Join([]string{weekdayName, monthName, labels, starts, `[a-f]{7,}|[b-df-hj-np-tv-xz]{5}`}, "|") + `)$`)
+})
+
 // slotAt returns where the slot lies that the text starts with. It ends at 0 if there is none.
 func slotAt(text string, startsWord, isNumbered bool) (from, to int, found slot) {
 	if digits := len(text) - len(strings.TrimLeft(text, "0123456789")); isNumbered && digits > 0 {
 		return 0, digits, slot{text: text[:digits]}
 	}
 	for _, f := range forms() {
-		if !startsWord && !f.isDate {
+		if !startsWord && !f.isDate && (f.calendar == nil || f.calendar.cycle == nil) {
 			continue
 		}
 		m := f.pattern.FindStringSubmatchIndex(text)
@@ -130,7 +168,9 @@ func slotAt(text string, startsWord, isNumbered bool) (from, to int, found slot)
 		case f.isDate:
 			return m[2], m[3], slot{}
 		default:
-			return m[2], m[3], slot{text: text[m[2]:m[3]], doubtful: f.doubtful}
+			found = f.slot
+			found.text = text[m[2]:m[3]]
+			return m[2], m[3], found
 		}
 	}
 	return 0, 0, slot{}
@@ -147,12 +187,12 @@ type Run struct {
 // JobNames returns the job of each run, given in the order in which they began. Runs whose names differ only in dates
 // and ids have the same job, in whose name a Wildcard stands for what differs.
 func JobNames(runs []Run) []string {
-	jobs := byNamesAlone(runs)
+	jobs := bySlots(runs)
 	joinByWork(runs, jobs)
 	return jobs
 }
 
-func byNamesAlone(all []Run) []string {
+func bySlots(all []Run) []string {
 	runsOf := map[string][]int{}
 	slots := make([][]slot, len(all))
 	jobs := make([]string, len(all))
@@ -172,15 +212,12 @@ func byNamesAlone(all []Run) []string {
 			jobs[i] = between[0]
 		}
 		for place, after := range between[1:] {
-			var values []slot
-			for _, i := range runs {
-				values = append(values, slots[i][place])
-			}
 			// Databricks names a job's cluster job-ID-run-ID.
-			isKept := tellsJobsApart(values) || strings.HasSuffix(between[place], "job-") && after == "-run-"
-			for n, i := range runs {
-				if isKept && values[n].text != "" {
-					jobs[i] += values[n].text + after
+			isJobID := strings.HasSuffix(between[place], "job-") && after == "-run-"
+			varies := varyingAt(all, slots, runs, place)
+			for _, i := range runs {
+				if text := slots[i][place].text; text != "" && (isJobID || !varies[i]) {
+					jobs[i] += text + after
 				} else {
 					jobs[i] += Wildcard + after
 				}
@@ -188,6 +225,40 @@ func byNamesAlone(all []Run) []string {
 		}
 	}
 	return jobs
+}
+
+// varyingAt says of some runs with one skeleton whether the slot at a place is the run's own, and no part of its job's name.
+func varyingAt(all []Run, slots [][]slot, runs []int, place int) map[int]bool {
+	var values []slot
+	var others, releases []word
+	dated := map[*calendar][]word{}
+	besideDate := false
+	for _, i := range runs {
+		s := slots[i][place]
+		w := word{run: i, text: s.text}
+		switch {
+		case s.calendar != nil:
+			dated[s.calendar] = append(dated[s.calendar], w)
+			besideDate = besideDate || slices.Contains(slots[i], slot{})
+		case s.isRelease:
+			releases = append(releases, w)
+		default:
+			others = append(others, w)
+			values = append(values, s)
+		}
+	}
+	if tellsJobsApart(values) {
+		others = nil
+	}
+	others = append(others, releasesAmong(all, releases)...)
+	for c, family := range dated {
+		others = append(others, c.datesAmong(all, family, besideDate)...)
+	}
+	varies := make(map[int]bool, len(others))
+	for _, w := range others {
+		varies[w.run] = true
+	}
+	return varies
 }
 
 // tellsJobsApart reports whether a slot is a part of its jobs' names, as a customer's number is. Its values then take
