@@ -52,7 +52,7 @@ Exit codes: 0 scanned, even if some logs were unreadable; 1 a job regressed, but
 	flags.StringVar(&o.selection.since, "since", "", "count only the `TIME` up to now (12h, 7d), or all after one (2026-12-01)")
 	o.price.register(cmd)
 	flags.BoolVar(&o.failOnRegression, "fail-on-regression", false, "exit 1 if a recurring job got worse, and has not recovered")
-	flags.BoolVar(&o.gpuOnly, "gpu-only", false, "read only the start of a CPU job's log: faster, but it finds no candidates")
+	flags.BoolVar(&o.gpuOnly, "gpu-only", false, "read only the start of a CPU job's log: faster, but such jobs are no candidates")
 	flags.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "read `N` logs at once")
 	flags.StringVar(&o.cache, "cache", "", "keep what is learned of each log in this `DIR`, or none (default: the user's cache folder)")
 	o.servers.registerReach(cmd)

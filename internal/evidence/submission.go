@@ -20,6 +20,8 @@ type Submission struct {
 	Machine Machine
 	// LogsToCome says that it has ended, and that the platform has yet to deliver the last of its logs.
 	LogsToCome bool
+	// IsDelivered says that its application has ended, and that all of its log has come, though that may show no end.
+	IsDelivered bool
 	// Doubt is why what was read may not be all that the job did or was meant to do, or "".
 	Doubt string
 	// Work is nil unless the job is a run that need not be all of its application.

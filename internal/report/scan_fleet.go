@@ -119,6 +119,8 @@ type DifferenceKind string
 
 // The kinds, in the order in which they are listed.
 const (
+	// VersionDifference is in the job's own, which its name has.
+	VersionDifference  DifferenceKind = "version"
 	PluginDifference   DifferenceKind = "plugin"
 	SparkDifference    DifferenceKind = "spark"
 	FallbackDifference DifferenceKind = "fallback"
@@ -176,13 +178,15 @@ type AffectedJob struct {
 	Ongoing bool `json:"ongoing"`
 }
 
-// Candidate is a job that runs without the plugin, judged by the preview of its latest run.
+// Candidate is a job that runs on the CPU, judged by the preview of its latest run or by an explain-only one.
 type Candidate struct {
 	JobID
 	Runs int `json:"runs"`
 	// Promising is false where the preview speaks against the move. Message says why, either way.
 	Promising bool   `json:"promising"`
 	Message   string `json:"message"`
+	// Predicted says that the Operators and the Obstacles are the plugin's own word, from an explain-only run.
+	Predicted bool `json:"predicted,omitempty"`
 	// CoreHours are those that its executors held. MovableCoreHours were held while work ran that might move.
 	CoreHours        CoreHours `json:"core_hours"`
 	MovableCoreHours CoreHours `json:"movable_core_hours"`

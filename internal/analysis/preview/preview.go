@@ -41,6 +41,10 @@ func Of(a *verdict.Assessment, t *timing.Timing, release support.Release) *Previ
 	if t == nil || a.Ladder.Loaded.Answer != verdict.No || a.Plugin.Proof.Origin.Seen() {
 		return nil
 	}
+	return ofPlans(a, t, release)
+}
+
+func ofPlans(a *verdict.Assessment, t *timing.Timing, release support.Release) *Preview {
 	p := &Preview{Release: cmp.Or(release, support.NewestFor(a.App.SparkVersion))}
 	w := &walk{judge: support.NewJudge(a.App, p.Release), counts: map[*support.Ruling]*tally{}, stuck: map[*verdict.Stage]bool{}}
 	for _, e := range a.Entries {
@@ -53,11 +57,16 @@ func Of(a *verdict.Assessment, t *timing.Timing, release support.Release) *Previ
 		return nil
 	}
 	p.Refused, p.Unsure = w.causes()
+	p.bound(a, t, w)
+	return p
+}
+
+// bound sets Movable and Ceiling.
+func (p *Preview) bound(a *verdict.Assessment, t *timing.Timing, w *walk) {
 	p.Movable = t.SavedWithout(w.movable)
 	if total := t.Wall.Total(); (a.Complete() || a.App.SubmittedWork() != nil && a.PartIsWhole()) && total > p.Movable {
 		p.Ceiling = new(float64(total) / float64(total-p.Movable))
 	}
-	return p
 }
 
 // walk goes through the plans of one application.

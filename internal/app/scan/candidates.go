@@ -22,6 +22,8 @@ const (
 	leastGPUWork = 10
 	// recentRuns is how many of a job's runs on either device are judged.
 	recentRuns = 5
+	// sameWork is the similarity from which an earlier run's prediction still holds for a job.
+	sameWork = 0.8
 )
 
 // candidatesOf has the promising first, by the core-hours that might move less the share of operators that cannot.
@@ -42,13 +44,16 @@ func candidatesOf(jobs []*job) []report.Candidate {
 	return candidates
 }
 
+func (s *Summary) isOnCPU() bool { return s.Kind == OnCPU || s.ExplainOnly }
+
 func (j *job) candidate() (c report.Candidate, ok bool) {
-	if j.runs[len(j.runs)-1].Kind != OnCPU {
+	if !j.runs[len(j.runs)-1].isOnCPU() {
 		return c, false
 	}
-	var shown *Summary
+	// shown has the times, and placed the operators.
+	var shown, placed *Summary
 	var held, movable float64
-	for _, s := range j.runsWhere(func(s *Summary) bool { return s.Kind == OnCPU }) {
+	for _, s := range j.runsWhere((*Summary).isOnCPU) {
 		c.Runs++
 		held += float64(s.CoreTime)
 		if s.Preview == nil {
@@ -58,26 +63,39 @@ func (j *job) candidate() (c report.Candidate, ok bool) {
 		if shown == nil || s.isComparable() || !shown.isComparable() {
 			shown = s
 		}
+		if s.Preview.Predicted && (placed == nil || s.isComparable() || !placed.isComparable()) {
+			placed = s
+		}
 	}
-	if shown == nil || shown.Preview.Operators == (report.Counts{}) {
+	if placed == nil || placed != shown && placed.Work.Similarity(shown.Work) < sameWork {
+		placed = shown
+	}
+	if shown == nil || placed.Preview.Operators == (report.Counts{}) {
 		return c, false
 	}
 	c.JobID = j.JobID
 	c.CoreHours = report.CoreHours(report.HoursOf(held))
 	c.MovableCoreHours = report.CoreHours(report.HoursOf(movable))
-	c.PluginVersion = shown.Preview.PluginVersion
-	c.Operators = shown.Preview.Operators
 	c.Ceiling = shown.Preview.Ceiling
-	c.Obstacles = append([]string{}, shown.Preview.Obstacles...)
-	c.Command = shown.command()
-	c.Message, c.Promising = j.prospects(shown)
+	c.Predicted = placed.Preview.Predicted
+	c.PluginVersion = placed.Preview.PluginVersion
+	c.Operators = placed.Preview.Operators
+	c.Obstacles = append([]string{}, placed.Preview.Obstacles...)
+	c.Command = placed.command()
+	c.Message, c.Promising = j.prospects(shown, placed)
+	if placed.ExplainOnly && !c.Predicted {
+		c.Message += ". That is from its plans alone: the plugin's own prediction needs all of its driver log, with spark.rapids.sql.explain=ALL"
+	}
 	return c, true
 }
 
-func (j *job) prospects(run *Summary) (message string, promising bool) {
-	p := run.Preview
+func (j *job) prospects(run, placed *Summary) (message string, promising bool) {
+	p := placed.Preview
 	ops := p.Operators
 	message = human.CountOf(ops.GPU, ops.GPU+ops.CPU+ops.Unknown, "operator") + " would run on the GPU"
+	if p.Predicted {
+		message += ", by the plugin's own prediction"
+	}
 	if ops.Unknown > 0 {
 		message += ", and " + human.Number(ops.Unknown) + " cannot be told"
 	}
@@ -93,7 +111,7 @@ func (j *job) prospects(run *Summary) (message string, promising bool) {
 		return "The preview tells too little: " + message, false
 	case ops.GPU <= ops.CPU:
 		return "Only " + message, false
-	case float64(run.Wall) < leastCeiling*float64(run.Wall-p.Movable):
+	case float64(run.Wall) < leastCeiling*float64(run.Wall-run.Preview.Movable):
 		return "Most of its time would not move, though " + message, false
 	}
 	return message, true
@@ -104,7 +122,7 @@ func misplacedOf(jobs []*job, price *float64) []report.Misplaced {
 	misplaced := []report.Misplaced{}
 	for _, j := range jobs {
 		recent := j.recent(OnGPU)
-		if j.runs[len(j.runs)-1].Kind != OnGPU || len(recent) == 0 {
+		if j.runs[len(j.runs)-1].isOnCPU() || len(recent) == 0 {
 			continue
 		}
 		m := report.Misplaced{JobID: j.JobID}
@@ -135,7 +153,7 @@ func misplacedOf(jobs []*job, price *float64) []report.Misplaced {
 }
 
 func (j *job) recent(kind Kind) []*Summary {
-	runs := j.runsWhere(func(s *Summary) bool { return s.Kind == kind && s.isComparable() })
+	runs := j.runsWhere(func(s *Summary) bool { return s.Kind == kind && !s.ExplainOnly && s.isComparable() })
 	return runs[max(len(runs)-recentRuns, 0):]
 }
 

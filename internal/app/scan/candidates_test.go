@@ -2,9 +2,11 @@ package scan_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/gpudoctor/gpudoctor/internal/app/scan"
+	"github.com/gpudoctor/gpudoctor/internal/report"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 )
 
@@ -28,6 +30,45 @@ func TestCPUJobsAreRankedByWhatCouldMove(t *testing.T) {
 	}
 	equal(t, got, []string{"daily-* true 12 of 12 []", "once true 8 of 16 []", "refused false 200 of 200 [soundex(…)]", "waits false 20 of 200 []"})
 	equal(t, len(run(t, in(dir), scan.Options{GPUOnly: true}).Candidates), 0)
+}
+
+func TestAnExplainOnlyJobIsACandidateByThePluginsOwnWord(t *testing.T) {
+	recorded := lt.Recording(t, "explain-only-25.04")
+	s := run(t, in(recorded), scan.Options{})
+	checked := lt.Report(t, in(recorded))
+	if len(s.Candidates) != 1 || len(s.BackToCPU) > 0 {
+		t.Fatalf("got %+v and %+v, want one candidate and no job to go back", s.Candidates, s.BackToCPU)
+	}
+	c := s.Candidates[0]
+	equal(t, []any{c.Predicted, c.Operators, c.PluginVersion}, []any{true, *checked.PredictedOperators, checked.Application.PluginVersion})
+	if c.MovableCoreHours <= 0 || c.MovableCoreHours >= c.CoreHours || len(c.Obstacles) == 0 {
+		t.Errorf("got %+v, want obstacles and a part of its core-hours", c)
+	}
+
+	summaries := summarize(t, recorded, scan.Options{})
+	trial := summaries[slices.IndexFunc(summaries, func(s scan.Summary) bool { return s.ExplainOnly })]
+	for _, isSameWork := range []bool{true, false} {
+		later := trial
+		later.ID = "later"
+		later.Start += lt.Day
+		later.Kind = scan.OnCPU
+		later.ExplainOnly = false
+		later.Preview = &scan.Preview{RunsOnSpark: true, Operators: report.Counts{Unknown: 9}}
+		if !isSameWork {
+			later.Work = nil
+		}
+		s, err := scan.Report([]scan.Summary{trial, later}, scan.Options{})
+		lt.Must(t, err)
+		equal(t, s.Candidates[0].Predicted, isSameWork)
+	}
+}
+
+func TestAnExplainOnlyJobWithoutItsDriverLogIsJudgedByItsPlans(t *testing.T) {
+	conf := lt.Loaded.With("spark.rapids.sql.mode", "explainOnly")
+	s := run(t, in(lt.Folder(t, map[string]string{id(1): lt.NewLog(conf).Query(lt.PlainQuery(hour)).End()})), scan.Options{})
+	equal(t, fmt.Sprint(len(s.Candidates), len(s.BackToCPU)), "1 0")
+	equal(t, fmt.Sprint(s.Candidates[0].Promising, s.Candidates[0].Predicted), "true false")
+	lt.Contains(t, s.Candidates[0].Message, "its driver log")
 }
 
 func TestWhichGPUJobsShouldGoBack(t *testing.T) {

@@ -38,6 +38,8 @@ func describeChange(c report.JobChange, isLatest bool) string {
 
 func describeDifference(d report.Difference) string {
 	switch d.Kind {
+	case report.VersionDifference:
+		return "its version " + d.Before + " → " + d.After
 	case report.PluginDifference:
 		return "plugin " + d.Before + " → " + d.After
 	case report.SparkDifference:

@@ -28,6 +28,7 @@ var watched = []struct {
 
 // history is a job's runs, and what is found at each.
 type history struct {
+	job       string
 	summaries []*Summary
 	runs      []report.Run
 	// compared has the places of the runs that can be compared.
@@ -36,8 +37,8 @@ type history struct {
 }
 
 // changesOf takes the same runs in both of their forms.
-func changesOf(summaries []*Summary, runs []report.Run) []report.JobChange {
-	h := history{summaries: summaries, runs: runs, changes: make([]report.JobChange, len(runs))}
+func changesOf(job string, summaries []*Summary, runs []report.Run) []report.JobChange {
+	h := history{job: job, summaries: summaries, runs: runs, changes: make([]report.JobChange, len(runs))}
 	var compared []*Summary
 	for i, run := range runs {
 		if run.Compared {
@@ -45,7 +46,7 @@ func changesOf(summaries []*Summary, runs []report.Run) []report.JobChange {
 			compared = append(compared, summaries[i])
 		}
 	}
-	for n, differences := range differencesOf(compared, true) {
+	for n, differences := range h.differencesOf(compared, true) {
 		h.changes[h.compared[n]].Differences = differences
 	}
 	for _, w := range watched {
@@ -174,7 +175,7 @@ func (h *history) addFailure(compared []*Summary) {
 	applications := map[string]bool{}
 	for i, s := range h.summaries {
 		switch {
-		case s.Outcome == report.JobSucceeded, s.Superseded:
+		case s.Outcome == report.JobSucceeded, s.Over:
 			first = -1
 			clear(applications)
 		case s.Outcome == report.JobFailed:
@@ -188,22 +189,26 @@ func (h *history) addFailure(compared []*Summary) {
 		return
 	}
 	// A run that failed may not have got as far as its own settings and fallbacks.
-	differences := differencesOf(append(compared, h.summaries[first]), false)[len(compared)]
+	differences := h.differencesOf(append(compared, h.summaries[first]), false)[len(compared)]
 	if len(applications) > 1 || len(differences) > 0 {
 		h.changes[first] = report.JobChange{Fails: true, Regressed: true, Differences: differences}
 	}
 }
 
-var differenceOrder = []report.DifferenceKind{report.PluginDifference, report.SparkDifference, report.FallbackDifference, report.SettingDifference}
+var differenceOrder = []report.DifferenceKind{
+	report.VersionDifference, report.PluginDifference, report.SparkDifference, report.FallbackDifference, report.SettingDifference,
+}
 
 // onCPU is the value of a fallback that a run has.
 const onCPU = "cpu"
 
 // differencesOf says what sets each run apart from the one before: as it started and, withWork, as it went on.
-func differencesOf(runs []*Summary, withWork bool) [][]report.Difference {
+func (h *history) differencesOf(runs []*Summary, withWork bool) [][]report.Difference {
 	var facts []map[string]string
 	for _, s := range runs {
-		facts = append(facts, s.facts(withWork))
+		own := s.facts(withWork)
+		own[string(report.VersionDifference)] = fleet.ReleasesIn(s.JobName, h.job)
+		facts = append(facts, own)
 	}
 	all := make([][]report.Difference, len(runs))
 	for i, differences := range fleet.Differences(facts) {
@@ -277,7 +282,7 @@ func isProven(d report.Difference, before, after *Summary) bool {
 		if before.Loaded == after.Loaded && (d.Before == pluginLoaded || d.After == pluginLoaded) {
 			return false
 		}
-	case report.SparkDifference, report.InputDifference:
+	case report.VersionDifference, report.SparkDifference, report.InputDifference:
 	}
 	return d.Before != "" && d.After != ""
 }

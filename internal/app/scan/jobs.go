@@ -44,19 +44,25 @@ func jobsOf(runs []*Summary) []*job {
 		nameSingleRuns(byName)
 	}
 	for _, j := range jobs {
-		j.markSuperseded()
+		j.markOver()
 	}
 	slices.SortFunc(jobs, func(a, b *job) int { return compareJobs(a.JobID, b.JobID) })
 	return jobs
 }
 
-// markSuperseded leaves the caller's summaries as they are.
-func (j *job) markSuperseded() {
+// markOver takes a run at rest for over once another has begun, or once it has done as much as those before it. It leaves
+// the caller's summaries as they are.
+func (j *job) markOver() {
 	latest := j.runs[len(j.runs)-1]
+	var queries []float64
 	for i, s := range j.runs {
-		if s.AtRest && latest.Start > s.LastEvent {
+		hasDoneAll := len(queries) > 0 && float64(s.Queries) >= fleet.Median(queries[max(len(queries)-recentRuns, 0):])
+		if s.AtRest && (latest.Start > s.LastEvent || hasDoneAll) {
 			j.runs[i] = new(*s)
-			j.runs[i].Superseded = true
+			j.runs[i].Over = true
+		}
+		if j.runs[i].isComparable() {
+			queries = append(queries, float64(s.Queries))
 		}
 	}
 }
@@ -81,7 +87,7 @@ func (j *job) recurs() bool {
 
 // isComparable is true of a run whose measures are those of the job's whole work.
 func (s *Summary) isComparable() bool {
-	return (s.Outcome == report.JobSucceeded && s.Complete || s.Superseded) && s.From == 0
+	return (s.Outcome == report.JobSucceeded && s.Complete || s.Over) && s.From == 0
 }
 
 func (j *job) runsWhere(is func(*Summary) bool) []*Summary {
@@ -130,7 +136,7 @@ func (j *job) report(price *float64) report.Job {
 		r.Runs = append(r.Runs, run)
 	}
 	r.Trends = trendsOf(r.Runs)
-	r.Changes = changesOf(j.runs, r.Runs)
+	r.Changes = changesOf(j.Name, j.runs, r.Runs)
 	r.Regressed = slices.ContainsFunc(r.Changes, func(c report.JobChange) bool { return c.Regressed })
 	return r
 }

@@ -182,7 +182,7 @@ func BenchmarkReportOf2000Summaries(b *testing.B) {
 	}
 }
 
-func TestADatabricksRunWithNoEndIsComparedOnceTheNextHasBegun(t *testing.T) {
+func TestADatabricksRunWithNoEndIsComparedOnceItIsAtRest(t *testing.T) {
 	runs := lt.Runs{}
 	for day, hours := range []int64{1, 1, 1, 1, 1, 3, 3, 3, 3} {
 		conf := lt.Loaded.With("spark.databricks.clusterUsageTags.clusterName", fmt.Sprint("job-123456-run-90000", day))
@@ -201,10 +201,39 @@ func TestADatabricksRunWithNoEndIsComparedOnceTheNextHasBegun(t *testing.T) {
 	for _, run := range job.Runs {
 		compared = append(compared, run.Compared)
 	}
-	equal(t, compared, []bool{true, true, false, false, true, true, true, true, false})
+	equal(t, compared, []bool{true, true, false, false, true, true, true, true, true})
 	if !job.Regressed || job.Changes[0].Run != 5 {
 		t.Errorf("got %+v, want a regression at run 5", job.Changes)
 	}
+}
+
+func TestTheLatestDatabricksRunIsComparedIfItHasDoneAsMuchAsThoseBefore(t *testing.T) {
+	for queries, want := range map[int]string{1: "false false", 2: "true true", 3: "true true"} {
+		runs := lt.Runs{}
+		for day := range 6 {
+			log := lt.NewRun("Databricks Shell", day, lt.Loaded.With("spark.databricks.clusterUsageTags.clusterName", fmt.Sprint("job-123456-run-90000", day)))
+			if day < 5 {
+				log.Query(lt.GPUQuery(hour)).Query(lt.GPUQuery(hour))
+			}
+			for n := 0; day == 5 && n < queries; n++ {
+				log.Query(lt.SoundexQuery(hour))
+			}
+			runs.Add("root", log.String())
+		}
+		job := run(t, in(lt.Folder(t, runs)), scan.Options{}).Jobs[0]
+		equal(t, fmt.Sprint(job.Runs[5].Compared, job.Regressed), want)
+	}
+}
+
+func TestAChangeNamesTheJobsOwnVersion(t *testing.T) {
+	runs := lt.Runs{}
+	for day, version := range []string{"1.4.2", "1.4.2", "1.4.2", "1.5.0"} {
+		query := lt.PlainQuery(hour * int64(1+day/3))
+		runs.Add("etl", lt.NewRun("orders-"+version+"-DATE", day, lt.Cluster).Query(query).End())
+	}
+	job := run(t, in(lt.Folder(t, runs)), scan.Options{}).Jobs[0]
+	equal(t, fmt.Sprint(job.Name, " ", job.Regressed), "orders-*-* true")
+	lt.Contains(t, job.Changes[0].Message, "What changed: its version 1.4.2 → 1.5.0")
 }
 
 func TestAnExplainOnlyJobRegressesByItsPrediction(t *testing.T) {

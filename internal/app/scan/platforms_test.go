@@ -300,6 +300,23 @@ func TestExecutorsLogsAreReadOnlyWhereAJobFailed(t *testing.T) {
 	equal(t, c.downloads.Load(), ofSuccess+1)
 }
 
+func TestDatabricksSaysThatTheLatestRunIsOver(t *testing.T) {
+	conf := lt.Loaded.With("spark.databricks.clusterUsageTags.clusterName", "nightly")
+	c := newCloud(t, platforms["Databricks"], 1, lt.NewRun("Databricks Shell", 0, conf).Query(lt.GPUQuery(hour)).Query(lt.GPUQuery(hour)).String())
+	c.addJob(lt.NewRun("Databricks Shell", 1, conf).Query(lt.GPUQuery(9 * hour)).String())
+	for ending, want := range map[string]bool{"SUCCESS": true, "CLOUD_FAILURE": false} {
+		c.before = func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path != "/api/2.1/clusters/get" {
+				return false
+			}
+			fmt.Fprintf(w, `{"state": "TERMINATED", "terminated_time": %d, "spark_context_id": 2, "termination_reason": {"type": %q},
+				"cluster_log_conf": {"s3": {"destination": "s3://logs"}}}`, lt.Start+2*lt.Day, ending)
+			return true
+		}
+		equal(t, run(t, c.request, scan.Options{}).Jobs[0].Runs[1].Compared, want)
+	}
+}
+
 func TestAPlaceWithNoJobSaysWhereElseToLook(t *testing.T) {
 	for name, want := range map[string]string{
 		"Kubernetes": "k8s://default: it has no Spark pod and no SparkApplication",

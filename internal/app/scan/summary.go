@@ -47,8 +47,10 @@ type Summary struct {
 	Complete bool `json:"complete,omitempty"`
 	// AtRest says that it is of a Databricks cluster, whose log often gets no end, and lacks nothing else.
 	AtRest bool `json:"at_rest,omitempty"`
-	// Superseded is set only among a job's runs, on one AtRest after which another began.
-	Superseded bool `json:"-"`
+	// Over is set on one AtRest that is known to have no more work: by its platform or, among a job's runs, by the others.
+	Over bool `json:"over,omitempty"`
+	// Queries counts those, and the jobs outside of any.
+	Queries int `json:"queries,omitempty"`
 	// StillHeld counts the GPUs of the executors whose end is not on record.
 	StillHeld int `json:"still_held,omitempty"`
 
@@ -77,8 +79,10 @@ type Summary struct {
 	Top      *Finding  `json:"top,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 	// Explained says that the plugin's explain output was read.
-	Explained bool     `json:"explained,omitempty"`
-	Preview   *Preview `json:"preview,omitempty"`
+	Explained bool `json:"explained,omitempty"`
+	// ExplainOnly says that the plugin did no more than that, so that the work ran on the CPU.
+	ExplainOnly bool     `json:"explain_only,omitempty"`
+	Preview     *Preview `json:"preview,omitempty"`
 }
 
 // GPUTime is report.GPUHours in GPU-milliseconds.
@@ -201,6 +205,10 @@ func (s *Summary) measure(a *verdict.Assessment) {
 	s.PluginVersion = r.Application.PluginVersion
 	s.Complete = a.Complete()
 	s.AtRest = isAtRest(a)
+	s.Over = s.AtRest && app.Submission != nil && app.Submission.IsDelivered
+	for _, e := range a.Entries {
+		s.Queries += e.Runs()
+	}
 	s.Verdict = r.Verdict
 	s.Outcome = r.Outcome
 	s.Coverage = (*float64)(r.PlanCoverage)
@@ -231,5 +239,7 @@ func (s *Summary) measure(a *verdict.Assessment) {
 	}
 	if s.Kind == OnCPU {
 		s.Preview = previewOf(r.Preview)
+	} else if s.ExplainOnly = isExplainOnly(a, r); s.ExplainOnly {
+		s.Preview = explainOnlyPreview(a, r)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
-	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -102,31 +101,6 @@ func stepsToKeep(steps fix.Steps) (kept fix.Steps) {
 		step.Replaces = ""
 		step.AutoFix = false
 		kept = append(kept, step)
-	}
-	return kept
-}
-
-// Preview is what is kept of a report.Preview.
-type Preview struct {
-	PluginVersion string          `json:"plugin_version"`
-	RunsOnSpark   bool            `json:"runs_on_spark"`
-	Operators     report.Counts   `json:"operators"`
-	Ceiling       *float64        `json:"ceiling,omitempty"`
-	Movable       evidence.Millis `json:"movable"`
-	Obstacles     []string        `json:"obstacles,omitempty"`
-}
-
-func previewOf(p *report.Preview) *Preview {
-	const mostObstacles = 3
-	if p == nil {
-		return nil
-	}
-	kept := &Preview{PluginVersion: p.PluginVersion, RunsOnSpark: p.RunsOnSpark, Operators: p.Operators, Ceiling: p.Ceiling, Movable: p.Movable}
-	for _, cause := range p.CPU {
-		name := cmp.Or(human.List(cause.Calls, 1), human.List(cause.Operators, 2))
-		if len(kept.Obstacles) < mostObstacles && !slices.Contains(kept.Obstacles, name) {
-			kept.Obstacles = append(kept.Obstacles, name)
-		}
 	}
 	return kept
 }

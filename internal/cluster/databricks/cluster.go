@@ -116,6 +116,7 @@ func (s *clusterScope) Job(ctx context.Context, wanted string) (*cluster.Job, er
 	if isLatest := app.context == c.Context || app.context == "" || c.Context == "" && wanted == ""; isLatest {
 		job.Submission.State = c.state()
 		job.Submission.LogsToCome = c.isDelivering(c.Terminated)
+		job.Submission.IsDelivered = c.State == "TERMINATED" && c.failure() == "" && app.isDelivered(c.Terminated)
 		// After a start that failed, the cluster may still name the Spark context of the one before.
 		if failure := c.failure(); failure != "" && app.log == nil {
 			job.Submission.Exit = evidence.Exit{Failed: true, Fact: evidence.Fact{Text: failure, Origin: s.origin()}}
