@@ -129,6 +129,9 @@ func ownerOfText(ctx context.Context, name string, text io.Reader) (Owner, error
 // PairDriverLogs returns the items, of which each event log has been given the driver logs that belong to it. Those
 // are then no items of their own. The owners are those of the items, in their order.
 func PairDriverLogs(items []Item, owners []Owner) []Item {
+	if !slices.ContainsFunc(owners, func(owner Owner) bool { return owner.Kind == evidence.DriverLog }) {
+		return items
+	}
 	items = slices.Clone(items)
 	owners = slices.Clone(owners)
 	inheritOwners(items, owners)

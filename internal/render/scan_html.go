@@ -1,10 +1,12 @@
 package render
 
 import (
+	"bufio"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -35,7 +37,8 @@ type htmlScan struct {
 	CauseRows                   htmlList[htmlCause]
 	CandidateRows               htmlList[htmlCandidate]
 	BackRows                    htmlList[htmlMisplaced]
-	AppRows                     htmlList[htmlScanned]
+	AppRows                     htmlList[report.ScannedApp]
+	AppBodies                   template.HTML
 	TopCauses, Users            section.Table
 	Problems, Other, Open       section.Table
 }
@@ -51,13 +54,6 @@ func listOf[T, Row any](items []T, most int, verbose bool, rowOf func(T) Row) (l
 		list.Rows = append(list.Rows, rowOf(item))
 	}
 	return list
-}
-
-type htmlScanned struct {
-	report.ScannedApp
-	Label, Began string
-	Cells        []string
-	Split        []section.Part
 }
 
 type htmlJob struct {
@@ -124,15 +120,11 @@ func scanHTML(w io.Writer, s *report.Scan, verbose bool) error {
 	page.BackRows = listOf(s.BackToCPU, scanPageRows, verbose, func(job report.Misplaced) htmlMisplaced {
 		return htmlMisplaced{Misplaced: job, Cells: lossCells(s, job.Loss)}
 	})
-	page.AppRows = listOf(s.Applications, scanPageRows, verbose, func(app report.ScannedApp) htmlScanned {
-		return htmlScanned{
-			ScannedApp: app,
-			Label:      scannedID(app),
-			Began:      strings.Replace(strings.TrimSuffix(timestamp(app.Start), "Z"), "T", " ", 1),
-			Cells:      hourCells(s, app.GPUHours, app.IdleCost),
-			Split:      section.GPUsHeld(app.GPUHours).Parts,
-		}
-	})
+	page.AppRows.Rows, page.AppRows.LeftOut = upTo(s.Applications, scanPageRows, verbose)
+	var err error
+	if page.AppBodies, err = applicationRows(s, page.AppRows.Rows); err != nil {
+		return err
+	}
 	for _, log := range s.Unreadable {
 		page.Problems.Add(log.Source, log.Error)
 	}
@@ -141,7 +133,9 @@ func scanHTML(w io.Writer, s *report.Scan, verbose bool) error {
 	}
 	page.Problems = limitRows(page.Problems, verbose)
 	page.Other = limitRows(page.Other, verbose)
-	return pages().ExecuteTemplate(w, "scan.html", page)
+	// A template writes each of its pieces by itself.
+	out := bufio.NewWriterSize(w, 64<<10)
+	return errors.Join(pages().ExecuteTemplate(out, "scan.html", page), out.Flush())
 }
 
 func causeRow(s *report.Scan, cause report.FleetCause, verbose bool) htmlCause {

@@ -120,6 +120,7 @@ func trueFirst(a, b bool) int {
 
 func (j *job) report(price *float64) report.Job {
 	r := report.Job{JobID: j.JobID}
+	r.Runs = make([]report.Run, 0, len(j.runs))
 	for _, s := range j.runs {
 		run := report.Run{
 			ID: s.ID, Attempt: s.Attempt, Name: s.Name, Start: s.Start, SparkVersion: s.SparkVersion, PluginVersion: s.PluginVersion,

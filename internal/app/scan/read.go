@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -144,11 +145,12 @@ func (o Options) skip() func(start *evidence.App) bool {
 func inParallel[T any](ctx context.Context, items []collect.Item, workers int, read func(context.Context, collect.Item) T) ([]T, error) {
 	results := make([]T, len(items))
 	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, item := range items {
+	// A goroutine for each item would spend more on growing its stack than on reading from the cache.
+	var taken atomic.Int64
+	for range min(workers, len(items)) {
 		group.Go(func() error {
-			if ctx.Err() == nil {
-				results[i] = read(ctx, item)
+			for i := taken.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
+				results[i] = read(ctx, items[i])
 			}
 			return ctx.Err()
 		})

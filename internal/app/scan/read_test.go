@@ -20,6 +20,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/app/scan"
 	"github.com/gpudoctor/gpudoctor/internal/collect"
+	"github.com/gpudoctor/gpudoctor/internal/render"
 	"github.com/gpudoctor/gpudoctor/internal/storage/cache"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 )
@@ -239,6 +240,7 @@ func TestTheCacheHoldsNoSecret(t *testing.T) {
 }
 
 // BenchmarkScanOf2000Logs scans them from the disk, from a server that takes 50 ms for each log, and from the cache.
+// Only the last includes drawing the report.
 func BenchmarkScanOf2000Logs(b *testing.B) {
 	log := lt.NewLog(lt.Loaded)
 	for range 10 {
@@ -266,5 +268,11 @@ func BenchmarkScanOf2000Logs(b *testing.B) {
 	}
 	measure("local", local, scan.Options{})
 	measure("remote", server.start(b), scan.Options{})
-	measure("cached", local, scan.Options{Cache: filled})
+	for _, format := range []render.Format{render.AsText, render.AsJSON, render.AsHTML, render.AsCSV, render.AsPrometheus} {
+		b.Run("cached/"+string(format), func(b *testing.B) {
+			for b.Loop() {
+				lt.Must(b, render.WriteScan(io.Discard, format, run(b, local, scan.Options{Cache: filled}), render.TextOptions{}))
+			}
+		})
+	}
 }

@@ -31,8 +31,8 @@ const (
 	OtherFile  Kind = "other-file"
 )
 
-// Summary is all that a scan keeps of one event log and its driver logs. It holds no secret, and JSON gives it back
-// unchanged: so it has no report.Percent or report.Hours, which JSON rounds, and no empty list.
+// Summary is all that a scan keeps of one event log and its driver logs. It holds no secret, and the cache gives it
+// back unchanged: so it has no empty list.
 type Summary struct {
 	Kind    Kind   `json:"kind"`
 	Problem string `json:"problem,omitempty"`

@@ -95,7 +95,7 @@ func addUpTo(a, b *evidence.Millis, most evidence.Millis) *evidence.Millis {
 	return new(min(*a+*b, most))
 }
 
-// stepsToKeep leaves out what only lint needs, and JSON does not hold.
+// stepsToKeep leaves out what only lint needs, and the cache does not hold.
 func stepsToKeep(steps fix.Steps) (kept fix.Steps) {
 	for _, step := range steps {
 		step.Replaces = ""

@@ -30,7 +30,7 @@ func summarize(tb testing.TB, folder string, options scan.Options) (summaries []
 	return summaries
 }
 
-func TestJSONGivesASummaryBackUnchanged(t *testing.T) {
+func TestTheCacheGivesASummaryBackUnchanged(t *testing.T) {
 	odd := strings.Replace(lt.NewLog(lt.Scheduled.With("spark.sql.x", "\xff<")).Query(lt.CPUQuery(hour)).End(), `"App Name":"`, "\"App Name\":\"\xff\\u2028", 1)
 	folders := []string{lt.Recording(t, "."), lt.Folder(t, map[string]string{"odd": odd})}
 	if corpus := os.Getenv("GPUDOCTOR_CORPUS"); corpus != "" {
@@ -38,14 +38,10 @@ func TestJSONGivesASummaryBackUnchanged(t *testing.T) {
 	}
 	for _, folder := range folders {
 		summaries := summarize(t, folder, scan.Options{})
-		text, err := json.Marshal(summaries)
-		if err != nil {
-			t.Fatal(err)
-		}
+		kept := newCache(t, t.TempDir())
+		kept.Put("key", summaries)
 		var back []scan.Summary
-		if err := json.Unmarshal(text, &back); err != nil {
-			t.Fatal(err)
-		}
+		kept.Get("key", &back)
 		equal(t, back, summaries)
 	}
 }

@@ -6,13 +6,18 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 const (
@@ -21,18 +26,25 @@ const (
 	// keepFor is how long a value stays unused before it is pruned. A use is noted once in touchEvery.
 	keepFor    = 30 * 24 * time.Hour
 	touchEvery = 24 * time.Hour
+	// maxSize is far above that of any value but a huge archive's.
+	maxSize = 1 << 30
 )
 
 // ownFile matches a value's file, and one that a killed process was writing.
 var ownFile = regexp.MustCompile(`(?:^|/)` + folderName + `/(?:[0-9a-f]{64}|\.new-\d+)$`)
 
 // IsOwnFile reports whether a path with forward slashes is that of a file in some cache.
-func IsOwnFile(path string) bool { return ownFile.MatchString(path) }
+func IsOwnFile(path string) bool {
+	return strings.Contains(path, folderName) && ownFile.MatchString(path)
+}
 
 // Cache is a folder of values. A nil Cache keeps nothing, and neither does any under the key "".
 type Cache struct {
 	folder, build string
+	decoder       cbor.DecMode
 	failure       atomic.Pointer[error]
+	// used has the files that were read, and so need no pruning.
+	used sync.Map
 }
 
 // Open makes the cache's folder in parent, for its owner alone. It finds only the values of the same build.
@@ -46,7 +58,8 @@ func Open(parent, build string) (*Cache, error) {
 	if err := os.Chmod(folder, ownerOnly); err != nil {
 		return nil, err
 	}
-	return &Cache{folder: folder, build: build}, nil
+	decoder, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+	return &Cache{folder: folder, build: build, decoder: decoder}, err
 }
 
 func (c *Cache) fileOf(key string) string {
@@ -68,12 +81,18 @@ func (c *Cache) Get(key string, value any) bool {
 		return false
 	}
 	file := c.fileOf(key)
-	// Reading a pipe would block.
-	info, err := os.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
+	// Opening a pipe would block.
+	in, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
 		return false
 	}
-	stored, err := os.ReadFile(file)
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
+		return false
+	}
+	stored := make([]byte, info.Size())
+	_, err = io.ReadFull(in, stored)
 	sum, content, _ := bytes.Cut(stored, []byte("\n"))
 	if err != nil || !bytes.Equal(sum, checksum(file, content)) {
 		return false
@@ -81,10 +100,11 @@ func (c *Cache) Get(key string, value any) bool {
 	if now := time.Now(); now.Sub(info.ModTime()) > touchEvery {
 		_ = os.Chtimes(file, now, now) // At worst it is pruned early.
 	}
-	return json.Unmarshal(content, value) == nil
+	c.used.Store(file, true)
+	return c.decoder.Unmarshal(content, value) == nil
 }
 
-// Put keeps a value as JSON. Close reports a failure.
+// Put keeps a value by its JSON tags, in CBOR, which is several times as quick to read. Close reports a failure.
 func (c *Cache) Put(key string, value any) {
 	if c == nil || key == "" {
 		return
@@ -95,7 +115,7 @@ func (c *Cache) Put(key string, value any) {
 }
 
 func (c *Cache) write(file string, value any) error {
-	content, err := json.Marshal(value)
+	content, err := cbor.Marshal(value)
 	if err != nil {
 		return err
 	}
@@ -122,6 +142,9 @@ func (c *Cache) Close() error {
 	entries, _ := os.ReadDir(c.folder)
 	for _, entry := range entries {
 		file := filepath.Join(c.folder, entry.Name())
+		if _, isUsed := c.used.Load(file); isUsed {
+			continue
+		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFor && IsOwnFile(filepath.ToSlash(file)) {
 			_ = os.Remove(file)
 		}
