@@ -50,6 +50,8 @@ type Item struct {
 	files []location.File
 	// driverLogs are given by PairDriverLogs.
 	driverLogs []location.File
+	// isLoneDriverLog says that it has the start of a driver's log, for which PairDriverLogs found no event log.
+	isLoneDriverLog bool
 	// archive is the zip file that it is in.
 	archive string
 	// server is the address of the history server that has it, as the user wrote it.
@@ -233,11 +235,15 @@ var (
 )
 
 // Reading is the outcome for one log, which may be in an Archive. App has only the log's start where it was Skipped.
+// Beside an Err it may have what a run with no event log has left.
 type Reading struct {
 	Name, Archive string
 	App           *evidence.App
 	Skipped       bool
 	Err           error
+	// Until is its item's. OnPlatform says that a platform has given that, and not a file's time.
+	Until      time.Time
+	OnPlatform bool
 }
 
 // Read reads an item's logs as Collect does, and gives each to use. It first shows the start of each to skip, unless
@@ -273,8 +279,14 @@ func (f *Fleet) readNested(ctx context.Context, item Item, depth int, skip func(
 }
 
 func (f *Fleet) read(ctx context.Context, item Item, skip func(*evidence.App) bool) Reading {
-	r := Reading{Name: item.Name, Archive: item.archive}
+	r := Reading{Name: item.Name, Archive: item.archive, Until: item.Until}
 	request := Request{Files: slices.Concat(item.files, item.driverLogs), Progress: f.request.Progress, Retention: f.request.Retention}
+	if item.isLoneDriverLog && item.archive == "" {
+		// One that cannot be read is only another file.
+		r.App, _ = Collect(ctx, request)
+		r.Err = ErrOtherFile
+		return r
+	}
 	if item.api != nil {
 		request = f.request
 		request.Targets = []string{item.api.Base + "/history/" + item.id}

@@ -151,6 +151,7 @@ func PairDriverLogs(items []Item, owners []Owner) []Item {
 		}
 		if eventLogs == nil {
 			rest = append(rest, i)
+			items[i].isLoneDriverLog = owners[i].Kind == evidence.DriverLog && owners[i].HasStart && !item.files[0].Named
 		}
 	}
 	var paired []Item

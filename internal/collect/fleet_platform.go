@@ -78,7 +78,7 @@ func (f *Fleet) readOnPlatform(ctx context.Context, item Item, use func(Reading)
 		return
 	}
 	for _, app := range apps {
-		r := Reading{Name: item.Name, App: app}
+		r := Reading{Name: item.Name, App: app, Until: item.Until, OnPlatform: true}
 		if len(apps) > 1 {
 			r.Name += " " + app.ID
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/render/section"
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -148,13 +150,13 @@ func (p *page) steps(inset string, steps fix.Steps) {
 
 // options breaks a line of spark-submit's options only between two options.
 func (p *page) options(lead string, line fix.Line) {
-	if len(findingInset+"fix: "+line.ToPaste()) <= p.width {
+	if ansi.StringWidth(lead)+len(line.ToPaste()) <= p.width {
 		p.line(lead + line.ToPaste())
 		return
 	}
 	for _, option := range line.Options {
 		p.line(lead + option)
-		lead = findingInset + "     "
+		lead = strings.Repeat(" ", ansi.StringWidth(lead))
 	}
 }
 

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpudoctor/gpudoctor/internal/render/section"
+	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/layout"
 )
 
@@ -103,7 +103,7 @@ func (p *page) fits(t section.Table) bool {
 
 func (p *page) leftOut(n int) {
 	if n > 0 {
-		p.line("  " + p.dim.Render(fmt.Sprintf("and %d more; -v shows all", n)))
+		p.line("  " + p.dim.Render("and "+human.Number(n)+" more; -v shows all"))
 	}
 }
 

@@ -153,7 +153,11 @@ func (t fleetText) causes() {
 	for _, cause := range causes {
 		var names []string
 		for _, job := range cause.Jobs {
-			names = append(names, job.Name)
+			if job.Ongoing {
+				names = append(names, job.Name)
+			} else {
+				names = append(names, job.Name+" (gone since)")
+			}
 		}
 		limit := 3
 		if t.verbose {

@@ -48,6 +48,8 @@ type LogCounts struct {
 	Unreadable int `json:"unreadable"`
 	// LeftEarly are those of WithoutGPU of which only the start was read.
 	LeftEarly int `json:"left_early"`
+	// FailedAtStart are runs that died before they wrote an event log, and are not among Found.
+	FailedAtStart int `json:"failed_at_start,omitempty"`
 }
 
 // ScannedApp is one attempt of one application.

@@ -283,6 +283,12 @@ func tellsJobsApart(values []slot) bool {
 	return takeTurns || len(seen) == 1 && len(values) > 1
 }
 
+// Skeleton is the same for all names that can be of one job by their dates, ids and releases.
+func Skeleton(name string) string {
+	skeleton, _ := parse(name)
+	return skeleton
+}
+
 // WithoutDates returns a text with a Wildcard for each date and each sure id.
 func WithoutDates(text string) string {
 	skeleton, slots := parse(text)

@@ -47,7 +47,7 @@ func candidatesOf(jobs []*job) []report.Candidate {
 func (s *Summary) isOnCPU() bool { return s.Kind == OnCPU || s.ExplainOnly }
 
 func (j *job) candidate() (c report.Candidate, ok bool) {
-	if !j.runs[len(j.runs)-1].isOnCPU() {
+	if !j.isOnCPU() {
 		return c, false
 	}
 	// shown has the times, and placed the operators.
@@ -122,7 +122,7 @@ func misplacedOf(jobs []*job, price *float64) []report.Misplaced {
 	misplaced := []report.Misplaced{}
 	for _, j := range jobs {
 		recent := j.recent(OnGPU)
-		if j.runs[len(j.runs)-1].isOnCPU() || len(recent) == 0 {
+		if j.isOnCPU() || len(recent) == 0 {
 			continue
 		}
 		m := report.Misplaced{JobID: j.JobID}

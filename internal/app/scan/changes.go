@@ -179,7 +179,7 @@ func (h *history) addFailure(compared []*Summary) {
 			first = -1
 			clear(applications)
 		case s.Outcome == report.JobFailed:
-			applications[s.ID] = true
+			applications[cmp.Or(s.ID, s.Source)] = true
 			if first < 0 {
 				first = i
 			}

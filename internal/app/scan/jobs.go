@@ -85,6 +85,16 @@ func (j *job) recurs() bool {
 	return slices.ContainsFunc(j.runs, func(s *Summary) bool { return s.ID != j.runs[0].ID || s.Attempt == j.runs[0].Attempt && s != j.runs[0] })
 }
 
+// isOnCPU goes by the latest run that got as far as to tell.
+func (j *job) isOnCPU() bool {
+	for _, s := range slices.Backward(j.runs) {
+		if s.Kind != FailedAtStart {
+			return s.isOnCPU()
+		}
+	}
+	return false
+}
+
 // isComparable is true of a run whose measures are those of the job's whole work.
 func (s *Summary) isComparable() bool {
 	return (s.Outcome == report.JobSucceeded && s.Complete || s.Over) && s.From == 0

@@ -23,6 +23,8 @@ const (
 	// OnGPU held a GPU, asked for one, or named the plugin.
 	OnGPU Kind = "gpu"
 	OnCPU Kind = "cpu"
+	// FailedAtStart has only a driver's log, and no measures but its findings.
+	FailedAtStart Kind = "failed-at-start"
 	// LeftEarly is a CPU job of which only the start was read.
 	LeftEarly Kind = "left-early"
 	// Unopened is a log that its store dates before --since.
@@ -137,7 +139,7 @@ func driverLogsOf(r collect.Reading, item collect.Item) (names []string) {
 // same summary. An error may pass.
 func (s *Summary) Serves(options Options) bool {
 	switch s.Kind {
-	case OtherFile, LeftEarly:
+	case OtherFile, LeftEarly, FailedAtStart:
 		return true
 	case OnGPU, OnCPU:
 		return s.From == s.cutAt(options.Since)
@@ -159,6 +161,9 @@ func (s *Summary) cutAt(since time.Time) evidence.Millis {
 }
 
 func summaryOf(r collect.Reading, since time.Time) Summary {
+	if s, ok := failedAtStart(r); ok {
+		return s
+	}
 	s := Summary{Kind: Unreadable, Source: r.Name, Archive: r.Archive}
 	switch {
 	case errors.Is(r.Err, collect.ErrOtherFile):

@@ -29,6 +29,8 @@ type tally struct {
 	since   time.Time
 	gpuOnly bool
 	best    map[identity]*Summary
+	// failedAtStart are no event logs.
+	failedAtStart []*Summary
 }
 
 // identity has the start because two standalone clusters can give out the same id.
@@ -52,6 +54,11 @@ func (t *tally) add(s *Summary) {
 	case OtherFile:
 		t.OtherFiles = append(t.OtherFiles, s.Source)
 		return
+	case FailedAtStart:
+		if !s.endedBefore(t.since) {
+			t.failedAtStart = append(t.failedAtStart, s)
+		}
+		return
 	case Unreadable:
 		t.Logs.Unreadable++
 		t.Unreadable = append(t.Unreadable, report.Unreadable{Source: s.Source, Error: s.Problem})
@@ -73,7 +80,9 @@ func (t *tally) add(s *Summary) {
 // countApplications counts each application by its most complete log, once all are known, and returns their jobs.
 func (t *tally) countApplications() (jobs []*job) {
 	var runs []*Summary
+	ids := map[string]bool{}
 	for _, s := range t.best {
+		ids[s.ID] = true
 		switch {
 		case s.Kind == LeftEarly:
 			t.Logs.LeftEarly++
@@ -92,6 +101,14 @@ func (t *tally) countApplications() (jobs []*job) {
 			t.Unended = append(t.Unended, report.Unended{Application: s.Application, Source: s.Source, GPUs: s.StillHeld})
 		}
 	}
+	for _, s := range t.failedAtStart {
+		// A platform may lack an event log that a folder has.
+		if s.ID == "" || !ids[s.ID] {
+			t.Logs.FailedAtStart++
+			runs = append(runs, s)
+		}
+	}
+	withUsers(runs)
 	jobs = jobsOf(runs)
 	for _, j := range jobs {
 		for _, s := range j.runsWhere(func(s *Summary) bool { return s.Kind == OnGPU }) {
@@ -148,7 +165,7 @@ func moreIdle(a, b report.GPUHours) int {
 
 func (t *tally) result() (*report.Scan, error) {
 	jobs := t.countApplications()
-	if len(t.Applications)+t.Logs.WithoutGPU+len(t.Unended) == 0 {
+	if len(t.Applications)+t.Logs.WithoutGPU+len(t.Unended)+t.Logs.FailedAtStart == 0 {
 		return nil, t.nothingFound()
 	}
 	for i, row := range t.Applications {
@@ -209,7 +226,10 @@ func (t *tally) describe() {
 	count(t.Logs.Older, "older than --since")
 	count(t.Logs.Copies, "found twice")
 	count(t.Logs.Unreadable, "unreadable")
-	t.Summary = human.Count(t.Logs.Found, "event log") + ": " + strings.Join(parts, ", ") + "."
+	t.Summary = strings.TrimSuffix(human.Count(t.Logs.Found, "event log")+": "+strings.Join(parts, ", "), ": ") + "."
+	if t.Logs.FailedAtStart > 0 {
+		t.Summary += " " + human.Count(t.Logs.FailedAtStart, "run") + " failed before writing one."
+	}
 	if len(t.Jobs) > 0 {
 		t.Summary += " " + human.CountOf(t.RegressedJobs(), len(t.Jobs), "recurring job") + " regressed."
 	}
