@@ -20,8 +20,8 @@ import (
 const followInterval = time.Second
 
 type checkOptions struct {
-	where  targetFlags
-	follow bool
+	targets targetFlags
+	follow  bool
 	pipelineFlags
 }
 
@@ -56,14 +56,14 @@ A job on a platform needs no other target, and is read with your login to that:`
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	o.where.register(cmd)
+	o.targets.register(cmd)
 	flags.BoolVar(&o.follow, "follow", false, "wait for the application's end; Ctrl-C reports on what has been read")
-	o.register(cmd, "gate on what an explain-only run says would be on the GPU; needs its driver log")
+	o.register(cmd, predictedFromLogUsage)
 	return cmd
 }
 
 func (o *checkOptions) run(cmd *cobra.Command, env Environment, targets []string) error {
-	request, err := o.where.request(env, targets)
+	request, err := o.targets.request(env, targets)
 	if err != nil {
 		return err
 	}

@@ -19,13 +19,16 @@ order of precedence. With any other gate, --fail-on is never unless it is given.
 Exit codes: 0 passed; 1 a gate failed; 2 wrong usage, or input that cannot be read; 3 the evidence
 cannot decide a gate.`
 
+// predictedFromLogUsage is the help of --predicted where the job is not run by gpudoctor.
+const predictedFromLogUsage = "gate on what an explain-only run says would be on the GPU; needs its driver log"
+
 // pipelineFlags are those of a command that ends with a report and its gates.
 type pipelineFlags struct {
-	selection selectionFlags
-	output    outputFlags
-	price     priceFlag
-	release   releaseFlag
-	update    bool
+	selection     selectionFlags
+	output        outputFlags
+	price         priceFlag
+	pluginVersion pluginVersionFlag
+	update        bool
 }
 
 func (f *pipelineFlags) register(cmd *cobra.Command, predictedUsage string) {
@@ -39,7 +42,7 @@ func (f *pipelineFlags) register(cmd *cobra.Command, predictedUsage string) {
 	flags.Bool(policy.Predicted, false, predictedUsage)
 	flags.String(policy.File, "", "read this policy `FILE`, not .gpudoctor.yaml; none reads no file")
 	f.price.register(cmd)
-	f.release.register(cmd)
+	f.pluginVersion.register(cmd)
 	f.output.register(cmd, "add each query and stage, every source, and all findings in full", reportFormats)
 }
 
@@ -67,7 +70,7 @@ func (f *pipelineFlags) prepare(cmd *cobra.Command, env Environment, request col
 	}
 	garbage.Limit()
 	gates.Rules.OmitWorkload = !f.output.writer.NeedsWorkload()
-	options := pipeline.Options{Selection: selection, Detail: f.output.writer.NeedsDetail(), Price: f.price.value, PluginVersion: f.release.value}
+	options := pipeline.Options{Selection: selection, Detail: f.output.writer.NeedsDetail(), Price: f.price.value, PluginVersion: f.pluginVersion.value}
 	return pipeline.New(cmd.Context(), request, options, gates, f.update)
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 type runOptions struct {
-	where                   targetFlags
+	targets                 targetFlags
 	pluginJar, logsIn, hook string
 	noLines                 bool
 	pipelineFlags
@@ -49,7 +49,7 @@ gates judge what the plugin says would be on the GPU, over every application tha
 	flags.StringVar(&o.pluginJar, "plugin-jar", "", "the plugin's `JAR` for --predicted (default $GPUDOCTOR_PLUGIN_JAR, or the job's own)")
 	flags.StringVar(&o.logsIn, "logs", "", "keep the logs in a new folder of this `DIR`, not of the temporary one")
 	flags.BoolVar(&o.noLines, "no-lines", false, "do not record the lines of a PySpark program")
-	o.where.register(cmd)
+	o.targets.register(cmd)
 	flags.StringVar(&o.hook, "hook", "", "")
 	// The job's line says which configuration it has, and its newest attempt is the one that ended it.
 	for _, name := range []string{"hook", "properties-file", "attempt"} {
@@ -67,10 +67,10 @@ func (o *runOptions) run(cmd *cobra.Command, env Environment, command []string) 
 	if len(command) == 0 {
 		return errors.New("run needs a command, as in `gpudoctor run -- spark-submit job.py`")
 	}
-	if o.where.propertiesFile != "" {
+	if o.targets.propertiesFile != "" {
 		return errors.New("--properties-file is spark-submit's: put it after spark-submit")
 	}
-	request, err := o.where.request(env, nil)
+	request, err := o.targets.request(env, nil)
 	if err != nil {
 		return err
 	}

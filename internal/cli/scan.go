@@ -55,7 +55,7 @@ Exit codes: 0 scanned, even if some logs were unreadable; 1 a job regressed, but
 	flags.BoolVar(&o.gpuOnly, "gpu-only", false, "read only the start of a CPU job's log: faster, but such jobs are no candidates")
 	flags.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "read `N` logs at once")
 	flags.StringVar(&o.cache, "cache", "", "keep what is learned of each log in this `DIR`, or none (default: the user's cache folder)")
-	o.servers.registerReach(cmd)
+	o.servers.registerConnection(cmd)
 	o.output.register(cmd, "list every job, cause, application and file", scanFormats)
 	return cmd
 }

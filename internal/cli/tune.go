@@ -22,7 +22,7 @@ var errNothingToTune = errors.New("tune needs a run of the job: its event log, o
 	"See `gpudoctor tune --help`; a configuration alone is for `gpudoctor lint`")
 
 type tuneOptions struct {
-	where     targetFlags
+	targets   targetFlags
 	selection selectionFlags
 	formats   formatFlags
 	node      []string
@@ -53,7 +53,7 @@ Exit codes: 0 advice was given, or none is needed; 2 wrong usage, or input that 
 	flags.SortFlags = false
 	flags.StringArrayVar(&o.node, "node", nil, "size the job for workers of this `SIZE`, as "+tune.NodeExample)
 	flags.BoolVar(&o.tune.AllowResultChanges, "allow-result-changes", false, "take in the settings that can change what a query returns")
-	o.where.register(cmd)
+	o.targets.register(cmd)
 	o.selection.register(cmd)
 	o.formats.register(cmd, "add the GPU settings that stay", tuneFormats)
 	return cmd
@@ -74,7 +74,7 @@ func (o *tuneOptions) run(cmd *cobra.Command, env Environment, targets []string)
 	if err != nil {
 		return err
 	}
-	request, err := o.where.request(env, targets)
+	request, err := o.targets.request(env, targets)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 type watchOptions struct {
-	where    targetFlags
+	targets  targetFlags
 	interval time.Duration
 	next     bool
 	pipelineFlags
@@ -49,13 +49,13 @@ With no terminal it prints a line on each change, until the application ends.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	o.where.register(cmd)
+	o.targets.register(cmd)
 	flags.DurationVar(&o.interval, "interval", followInterval, "how often to look again")
 	flags.BoolVar(&o.next, "next", false, "when the application ends, open the next one that starts")
 	// So that any command line of check's can be watched.
 	flags.Bool("follow", true, "")
 	flags.Lookup("follow").Hidden = true
-	o.register(cmd, "gate on what an explain-only run says would be on the GPU; needs its driver log")
+	o.register(cmd, predictedFromLogUsage)
 	root.AddCommand(cmd)
 
 	root.RunE = func(*cobra.Command, []string) error {
@@ -68,7 +68,7 @@ With no terminal it prints a line on each change, until the application ends.`,
 }
 
 func (o *watchOptions) run(cmd *cobra.Command, env Environment, targets []string) error {
-	request, err := o.where.request(env, targets)
+	request, err := o.targets.request(env, targets)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (o *watchOptions) run(cmd *cobra.Command, env Environment, targets []string
 		status = env.Stderr
 	}
 	screen := o.screen(watcher, output.CanDraw(env.Stdout, env.Getenv))
-	screen.Choose = len(targets)+len(o.where.drivers) == 0
+	screen.Choose = len(targets)+len(o.targets.drivers) == 0
 	last, err := output.Live(cmd.Context(), env.Stdout, status, env.Getenv, screen)
 	switch {
 	case errors.Is(err, choice.ErrNoTarget):
@@ -109,7 +109,7 @@ func (o *watchOptions) run(cmd *cobra.Command, env Environment, targets []string
 
 // screen has the source. On a terminal a key can ask for the next application at any time.
 func (o *watchOptions) screen(watcher pipeline.Watcher, canDraw bool) tui.Options {
-	shown := &orRecordings{Watcher: watcher}
+	shown := &watcherOrDemo{Watcher: watcher}
 	shown.Summarize = canDraw
 	if !canDraw && !o.next {
 		return tui.Options{Source: shown}
@@ -121,10 +121,10 @@ func (o *watchOptions) screen(watcher pipeline.Watcher, canDraw bool) tui.Option
 
 const whereToLook = "a place to look: --master, --yarn, --ui, --history or --log-dir"
 
-// orRecordings offers the built-in recordings where there is no place to look for applications.
-type orRecordings struct{ pipeline.Watcher }
+// watcherOrDemo offers the built-in recordings where there is no place to look for applications.
+type watcherOrDemo struct{ pipeline.Watcher }
 
-func (s *orRecordings) List(ctx context.Context, send func(watch.Listing)) error {
+func (s *watcherOrDemo) List(ctx context.Context, send func(watch.Listing)) error {
 	if slices.Contains(s.Request.Targets, "-") {
 		return errors.New("standard input holds several applications; add the id of one to the command")
 	}
@@ -136,7 +136,7 @@ func (s *orRecordings) List(ctx context.Context, send func(watch.Listing)) error
 		"or " + whereToLook + ".\n\nMeanwhile, these recordings show what you would see."}.List(ctx, send)
 }
 
-func (s *orRecordings) Watch(ctx context.Context, id string, send func(watch.Update)) error {
+func (s *watcherOrDemo) Watch(ctx context.Context, id string, send func(watch.Update)) error {
 	if _, isRecording := demo.Find(id); isRecording {
 		return demo.Player{}.Watch(ctx, id, send)
 	}

@@ -14,7 +14,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestOnlyTheCopyOfTheOutputHasALimit(t *testing.T) {
 	var screen strings.Builder
-	name := filepath.Join(t.TempDir(), errorsLog)
+	name := filepath.Join(t.TempDir(), stderrLog)
 	c, err := newCapture(&screen, name)
 	if err != nil {
 		t.Fatal(err)

@@ -37,8 +37,8 @@ func (u setup) pythonRecords() (records []lineRecord) {
 	return records
 }
 
-// uncaught returns the tracebacks that Python programs died of, by the pids of their JVMs.
-func (u setup) uncaught() map[int]string {
+// uncaughtTracebacks returns the tracebacks that Python programs died of, by the pids of their JVMs.
+func (u setup) uncaughtTracebacks() map[int]string {
 	tracebacks := map[int]string{}
 	for _, r := range u.pythonRecords() {
 		if r.Traceback != "" {

@@ -66,7 +66,7 @@ func (r *run) idOfMarkedPod(ctx context.Context, s *submission, isLast bool) str
 }
 
 func (s *submission) printedID() string {
-	for _, name := range []string{errorsLog, outputLog} {
+	for _, name := range []string{stderrLog, stdoutLog} {
 		text, _ := readStart(s.path(name), idWithin) // It may not be there yet.
 		if m := submitted.FindSubmatch(text); m != nil {
 			return string(m[1])
@@ -85,7 +85,7 @@ func (r *run) follow(ctx context.Context, s *submission, id string, exited <-cha
 		defer close(f.done)
 		defer stop()
 		if id == "" {
-			go after(exited, startTime, giveUp)
+			go delayAfter(exited, startTime, giveUp)
 			search := collect.Follow{Interval: followInterval, Stop: searching.Done()}
 			if id, f.err = collect.FindBySetting(ctx, request, search, keyMark, s.Mark); f.err != nil {
 				return
@@ -94,7 +94,7 @@ func (r *run) follow(ctx context.Context, s *submission, id string, exited <-cha
 		r.Say("following " + id)
 		if !s.Detached {
 			// The log of a driver that was killed never ends.
-			go after(exited, lagTime, stop)
+			go delayAfter(exited, lagTime, stop)
 		}
 		if hasPlaceToAsk(request) {
 			following := request
@@ -112,7 +112,7 @@ func (r *run) follow(ctx context.Context, s *submission, id string, exited <-cha
 	return f
 }
 
-func after(event <-chan struct{}, delay time.Duration, do func()) {
+func delayAfter(event <-chan struct{}, delay time.Duration, do func()) {
 	<-event
 	time.AfterFunc(delay, do)
 }

@@ -36,7 +36,7 @@ func (r *run) gather(ctx context.Context, stopWaiting <-chan struct{}, samples [
 	request := r.Request
 	request.Sampling.Files = slices.Concat(request.Sampling.Files, samples)
 	var last *submission
-	tracebacks := r.uncaught()
+	tracebacks := r.uncaughtTracebacks()
 	for _, s := range submissions {
 		var found []*evidence.App
 		var failure error
@@ -90,7 +90,7 @@ func (s *submission) noteExit(apps []*evidence.App, status int) {
 		}
 	}
 	// The report does not depend on this line, so a log that cannot take it is no error.
-	if log, err := os.OpenFile(s.path(errorsLog), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+	if log, err := os.OpenFile(s.path(stderrLog), os.O_WRONLY|os.O_APPEND, 0); err == nil {
 		fmt.Fprintf(log, "\n%s%s\n", evidence.RunPrefix, text)
 		log.Close()
 	}
@@ -99,7 +99,7 @@ func (s *submission) noteExit(apps []*evidence.App, status int) {
 // keepTraceback writes the one that a Python program died of among the submission's logs. A script may have sent it anywhere.
 func (s *submission) keepTraceback(text string) {
 	if text != "" && s.PID != 0 {
-		_ = os.WriteFile(s.path(outputLog), []byte(text), privateFile) // The report then does without it.
+		_ = os.WriteFile(s.path(stdoutLog), []byte(text), privateFile) // The report then does without it.
 	}
 }
 
@@ -135,8 +135,8 @@ func (s *submission) newEventLogs() []string {
 // request returns the one for the submission's applications, which has what it printed and how it was configured.
 func (s *submission) request(base collect.Request) collect.Request {
 	base.Output = collect.NewOutput(
-		collect.OutputFile{Name: s.path(errorsLog), MaxSize: maxCopy},
-		collect.OutputFile{Name: s.path(outputLog), MaxSize: maxCopy},
+		collect.OutputFile{Name: s.path(stderrLog), MaxSize: maxCopy},
+		collect.OutputFile{Name: s.path(stdoutLog), MaxSize: maxCopy},
 		// Nothing but the plugin writes to this, at every level.
 		collect.OutputFile{Name: s.path(explainLog), Whole: true},
 	)

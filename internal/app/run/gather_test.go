@@ -18,7 +18,7 @@ func TestHandingAJobOverIsNoSuccess(t *testing.T) {
 	_, s, err := r.prepare(argv, command, lt.Conf{}.Getenv, 0)
 	lt.Must(t, err)
 	const printed = "26/01/05 10:00:00 WARN NativeCodeLoader: Unable to load native-hadoop library for your platform\n"
-	lt.Must(t, os.WriteFile(s.path(errorsLog), []byte(printed), privateFile))
+	lt.Must(t, os.WriteFile(s.path(stderrLog), []byte(printed), privateFile))
 	apps, err := r.gather(t.Context(), nil, nil, 0)
 	if !errors.Is(err, errNotFollowed) || slices.ContainsFunc(apps, func(app *evidence.App) bool { return app.Exit.Succeeded() }) {
 		t.Errorf("got %v and %v, want no success, and the reason", apps, err)

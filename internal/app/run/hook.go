@@ -97,7 +97,7 @@ func Hook(scratch string, args []string, getenv func(string) string) (string, er
 			return "", errors.Join(err, u.appendNotes([]string{err.Error()}))
 		}
 		argv = changed
-		log = s.path(errorsLog)
+		log = s.path(stderrLog)
 	}
 	words := append([]string{log}, argv[1:]...)
 	for i, word := range words {

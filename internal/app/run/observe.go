@@ -37,7 +37,7 @@ func (l *submitLine) logEvents(ownDir string) {
 	hasDir := l.conf[evidence.KeyEventLogDir] != ""
 	switch {
 	case chosen && !l.is(evidence.KeyEventLog, "true"):
-		l.note("left %s, so the report will lack plans and tasks", shown(evidence.KeyEventLog, l.conf[evidence.KeyEventLog]))
+		l.note("left %s, so the report will lack plans and tasks", maskedSetting(evidence.KeyEventLog, l.conf[evidence.KeyEventLog]))
 	case l.inClusterMode() && !chosen && isLocal:
 		l.note("left the event log off: in cluster mode it needs a %s that both the driver and this host can reach", evidence.KeyEventLogDir)
 	case l.inClusterMode(), hasDir && (chosen || !isLocal || exists(dir)), chosen && exists(dir):

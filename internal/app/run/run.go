@@ -86,7 +86,7 @@ func Run(ctx context.Context, job Job) (result *Result, err error) {
 	}
 	removeScratch := func() { _ = errors.Join(os.RemoveAll(r.Scratch), os.RemoveAll(r.Python)) } // They are temporary folders.
 	defer removeScratch()
-	cmd, captures, err := r.command(ctx)
+	cmd, captures, err := r.newCommand(ctx)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(r.Logs))
 	}
@@ -145,8 +145,8 @@ func newSetup(job Job) (u setup, err error) {
 	return u, nil
 }
 
-// command returns what to execute, and the copies of its output.
-func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, err error) {
+// newCommand returns what to execute, and the copies of its output.
+func (r *run) newCommand(ctx context.Context) (cmd *exec.Cmd, captures []*capture, err error) {
 	argv := r.Command
 	getenv := r.Request.Getenv
 	var variables []string
@@ -165,7 +165,7 @@ func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, 
 	if err != nil {
 		return nil, nil, err
 	}
-	stderr, err := newCapture(r.Stderr, r.own.path(errorsLog))
+	stderr, err := newCapture(r.Stderr, r.own.path(stderrLog))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -177,7 +177,7 @@ func (r *run) command(ctx context.Context) (cmd *exec.Cmd, captures []*capture, 
 	cmd.Stderr = stderr.in
 	// spark-submit prints a Python traceback, which can be the only sign of a fault, on standard output.
 	if !r.OnTerminal || direct && strings.HasSuffix(command.Program, "-submit") {
-		stdout, err := newCapture(r.Stdout, r.own.path(outputLog))
+		stdout, err := newCapture(r.Stdout, r.own.path(stdoutLog))
 		if err != nil {
 			drain(captures, false, nil)
 			return nil, nil, err

@@ -134,7 +134,7 @@ func TestWhatOutlivesTheCommandCanStillWrite(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer read.Close()
-	c, err := newCapture(screen, filepath.Join(t.TempDir(), errorsLog))
+	c, err := newCapture(screen, filepath.Join(t.TempDir(), stderrLog))
 	if err != nil {
 		t.Fatal(err)
 	}

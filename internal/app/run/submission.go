@@ -30,8 +30,8 @@ const (
 // The files of a submission's folder.
 const (
 	eventsDir  = "events"
-	errorsLog  = "driver.log"
-	outputLog  = "stdout.log"
+	stderrLog  = "driver.log"
+	stdoutLog  = "stdout.log"
 	explainLog = "explain.log"
 )
 

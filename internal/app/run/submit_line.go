@@ -152,15 +152,15 @@ func (l *submitLine) set(key, value string) {
 	case strings.EqualFold(was, value):
 		return
 	case was == "":
-		l.note("set %s", shown(key, value))
+		l.note("set %s", maskedSetting(key, value))
 	default:
-		l.note("set %s, in the place of %s", shown(key, value), safetext.Setting(key, was))
+		l.note("set %s, in the place of %s", maskedSetting(key, value), safetext.Setting(key, was))
 	}
 	l.setSilently(key, value)
 }
 
 func (l *submitLine) drop(key string) {
-	l.note("dropped %s", shown(key, l.conf[key]))
+	l.note("dropped %s", maskedSetting(key, l.conf[key]))
 	l.dropOptions(key)
 	if _, inFile := l.files[key]; inFile {
 		l.filesChanged = true
@@ -170,7 +170,7 @@ func (l *submitLine) drop(key string) {
 	delete(l.conf, key)
 }
 
-func shown(key, value string) string {
+func maskedSetting(key, value string) string {
 	return safetext.Printable(key) + "=" + safetext.Setting(key, value)
 }
 

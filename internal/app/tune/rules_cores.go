@@ -18,7 +18,7 @@ const (
 	keyInstances        = "spark.executor.instances"
 	keyMostCores        = "spark.cores.max"
 	keyDynamic          = "spark.dynamicAllocation.enabled"
-	keyFewestExecutors  = "spark.dynamicAllocation.minExecutors"
+	keyMinExecutors     = "spark.dynamicAllocation.minExecutors"
 	keyInitialExecutors = "spark.dynamicAllocation.initialExecutors"
 	keyMostExecutors    = "spark.dynamicAllocation.maxExecutors"
 )
@@ -84,7 +84,7 @@ func revokeStepsForOldCores(d *draft, before, cores int) {
 		d.revoke("tiny-tasks", spark.KeyShufflePartitions, why)
 	}
 	if cores < before {
-		for _, key := range []string{keyInstances, keyMostCores, keyFewestExecutors, keyInitialExecutors, keyMostExecutors} {
+		for _, key := range []string{keyInstances, keyMostCores, keyMinExecutors, keyInitialExecutors, keyMostExecutors} {
 			d.revoke("too-many-gpus", key, why)
 		}
 	}
@@ -110,7 +110,7 @@ func executorCount(d *draft, before, cores int) (changes []report.Change) {
 		d.note(fmt.Sprintf("An executor goes from %d cores to %d. Work that stays on the CPU takes longer, unless you add executors.", before, cores))
 	}
 
-	for _, key := range []string{keyInstances, keyFewestExecutors, keyInitialExecutors, keyMostExecutors} {
+	for _, key := range []string{keyInstances, keyMinExecutors, keyInitialExecutors, keyMostExecutors} {
 		counts := d.now.Is(keyDynamic, "true") || key == keyInstances && !d.now.Manager().LimitsByCores
 		if count := int(d.now.Number(key)); count > 0 && counts {
 			changes = append(changes, byGuidance(key, strconv.Itoa(min(resized(count), math.MaxInt32)), reason)...)
@@ -162,7 +162,7 @@ func boundedAllocation(d *draft) []report.Change {
 		return nil
 	}
 	// Spark does not start with either of these above the maximum.
-	count = max(count, int(d.now.Number(keyFewestExecutors)), int(d.now.Number(keyInitialExecutors)))
+	count = max(count, int(d.now.Number(keyMinExecutors)), int(d.now.Number(keyInitialExecutors)))
 	if int(d.now.Number(keyMostExecutors)) == count {
 		return nil
 	}

@@ -53,12 +53,12 @@ func (r *reader) askCluster(ctx context.Context, id string) (*clusterInfo, error
 	err := r.api.Get(ctx, "2.1/clusters/get", url.Values{"cluster_id": {id}}, &c)
 	c.ID = id
 	if errors.Is(err, fs.ErrPermission) {
-		err = fmt.Errorf("%w; the cluster's owner can grant CAN ATTACH TO with %s", err, r.api.Command("clusters update-permissions "+id+" --json "+grant("CAN_ATTACH_TO")))
+		err = fmt.Errorf("%w; the cluster's owner can grant CAN ATTACH TO with %s", err, r.api.Command("clusters update-permissions "+id+" --json "+permissionJSON("CAN_ATTACH_TO")))
 	}
 	return &c, err
 }
 
-func grant(level string) string {
+func permissionJSON(level string) string {
 	return `'{"access_control_list": [{"user_name": "USER", "permission_level": "` + level + `"}]}'`
 }
 
@@ -97,7 +97,7 @@ func (s *clusterScope) read(ctx context.Context) (*clusterInfo, error) {
 	if strings.Trim(s.id, "0123456789") == "" {
 		next += "; for a run, write " + scheme + "run/" + s.id
 	}
-	return c, missing(err, "cluster "+s.id, next)
+	return c, explainMissing(err, "cluster "+s.id, next)
 }
 
 // Job is the latest start for no id. An id is that of a Spark context or of an application.
@@ -135,7 +135,7 @@ func (s *clusterScope) pick(ctx context.Context, c *clusterInfo, wanted string) 
 		if c.state() == evidence.Waiting {
 			context = ""
 		}
-		return s.find(ctx, c, s.keepTo(context)), nil
+		return s.find(ctx, c, s.pinContext(context)), nil
 	}
 	// A scan asks for each start in turn, and must not list all of them each time.
 	if context, known := s.contexts.Load(wanted); known {
@@ -209,7 +209,7 @@ const (
 	deliveryPatience = 3 * deliveryPeriod
 )
 
-func now() evidence.Millis { return evidence.Millis(time.Now().UnixMilli()) }
+func nowMillis() evidence.Millis { return evidence.Millis(time.Now().UnixMilli()) }
 
 // hasDelivered reports whether Databricks has copied all that was logged up to an instant. It promises that much for a
 // cluster that it has terminated itself, and cannot keep that promise where the machines were lost.
@@ -226,10 +226,10 @@ func (c *clusterInfo) hasDelivered(until evidence.Millis) bool {
 
 // hasSettled reports whether the cluster terminated so long ago that nothing more will be delivered.
 func (c *clusterInfo) hasSettled() bool {
-	return c.State == "TERMINATED" && c.Terminated > 0 && now() >= c.Terminated+deliveryPeriod
+	return c.State == "TERMINATED" && c.Terminated > 0 && nowMillis() >= c.Terminated+deliveryPeriod
 }
 
 // isDelivering reports whether the logs up to an instant are worth waiting for.
 func (c *clusterInfo) isDelivering(until evidence.Millis) bool {
-	return c.logFolder() != "" && !c.hasDelivered(until) && !c.hasSettled() && now() < until+deliveryPatience
+	return c.logFolder() != "" && !c.hasDelivered(until) && !c.hasSettled() && nowMillis() < until+deliveryPatience
 }

@@ -74,8 +74,8 @@ type reader struct {
 
 func (r *reader) origin() evidence.Origin { return evidence.Origin{Source: r.name} }
 
-// keepTo returns the first of the Spark contexts that it was ever given.
-func (r *reader) keepTo(context id) id {
+// pinContext returns the first of the Spark contexts that it was ever given.
+func (r *reader) pinContext(context id) id {
 	r.firstLock.Lock()
 	defer r.firstLock.Unlock()
 	r.first = cmp.Or(r.first, context)
@@ -118,8 +118,8 @@ func (a *application) runsNow() bool {
 	return a.cluster.state() == evidence.Running && a.context == a.cluster.Context
 }
 
-// missing is a mistake in an id, which a watch does not wait out.
-func missing(err error, what, next string) error {
+// explainMissing rewords a mistake in an id, which a watch does not wait out.
+func explainMissing(err error, what, next string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the workspace has no %s: %s", what, next)
 	}

@@ -218,13 +218,13 @@ func (r *reader) addLogs(ctx context.Context, job *cluster.Job, app *application
 	}
 	job.Files = files
 	if app.amongOthers {
-		job.Files = app.log.ofItsTime(files, !app.runsNow())
+		job.Files = app.log.concurrentFiles(files, !app.runsNow())
 	}
 }
 
-// ofItsTime spares reading the driver logs of all the cluster's other starts. The last of its own may have been put away
+// concurrentFiles spares reading the driver logs of all the cluster's other starts. The last of its own may have been put away
 // only by the next start, however much later that came.
-func (l *deliveredLog) ofItsTime(files []location.File, isOver bool) []location.File {
+func (l *deliveredLog) concurrentFiles(files []location.File, isOver bool) []location.File {
 	byTime := func(a, b location.File) int { return a.Modified.Compare(b.Modified) }
 	start := time.UnixMilli(int64(l.identity.Start))
 	end := slices.MaxFunc(l.files, byTime).Modified.Add(time.Hour)

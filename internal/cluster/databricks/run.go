@@ -90,9 +90,9 @@ func (r *reader) getPages(ctx context.Context, runID id) (*run, error) {
 		return nil
 	})
 	if errors.Is(err, fs.ErrPermission) {
-		return nil, fmt.Errorf("%w; the job's owner can grant CAN VIEW with %s", err, r.api.Command("jobs update-permissions JOB-ID --json "+grant("CAN_VIEW")))
+		return nil, fmt.Errorf("%w; the job's owner can grant CAN VIEW with %s", err, r.api.Command("jobs update-permissions JOB-ID --json "+permissionJSON("CAN_VIEW")))
 	}
-	return whole, missing(err, "run "+string(runID), r.api.Command("jobs list-runs")+" shows the ids of the last 60 days, and a job's own id is none of them")
+	return whole, explainMissing(err, "run "+string(runID), r.api.Command("jobs list-runs")+" shows the ids of the last 60 days, and a job's own id is none of them")
 }
 
 // getRun returns a run with every attempt at a task, and with the iterations of each for-each task.
@@ -184,7 +184,7 @@ func (t task) result() string {
 }
 
 // The results that are neither a success nor a failure. Any other is a failure, since Databricks adds new kinds of those.
-var calledOff = []string{
+var cancelledResults = []string{
 	"", "CANCELED", "USER_CANCELED", "UPSTREAM_CANCELED", "SKIPPED", "EXCLUDED", "DISABLED",
 	"MAXIMUM_CONCURRENT_RUNS_REACHED", "MAX_CONCURRENT_RUNS_EXCEEDED", "MAX_JOB_QUEUE_SIZE_EXCEEDED",
 }
@@ -192,7 +192,7 @@ var calledOff = []string{
 // exit is zero for a run that was called off. It says nothing of one that has not ended.
 func (t task) exit(origin evidence.Origin) evidence.Exit {
 	result := t.result()
-	if slices.Contains(calledOff, result) {
+	if slices.Contains(cancelledResults, result) {
 		return evidence.Exit{}
 	}
 	text := "Databricks lists the run as " + result

@@ -25,8 +25,8 @@ type runScope struct {
 	id string
 }
 
-// subject is the tasks of a run that are asked about.
-type subject struct {
+// selectedTasks is the tasks of a run that are asked about.
+type selectedTasks struct {
 	// run has all the attempts that are known, and knowsAll says that the job's run has no others.
 	run      *run
 	knowsAll bool
@@ -53,12 +53,12 @@ func keysOf(tasks []task) (keys []string) {
 	return slices.Compact(keys)
 }
 
-func (s *runScope) read(ctx context.Context) (*subject, error) {
+func (s *runScope) read(ctx context.Context) (*selectedTasks, error) {
 	named, err := s.getRun(ctx, id(s.id))
 	if err != nil {
 		return nil, err
 	}
-	asked := &subject{
+	asked := &selectedTasks{
 		run:      named,
 		knowsAll: named.JobRun == "" || named.JobRun == named.ID,
 		name:     "run " + s.id,
@@ -76,7 +76,7 @@ func (s *runScope) read(ctx context.Context) (*subject, error) {
 }
 
 // parts are in the order in which they began.
-func (s *subject) parts() (parts []part) {
+func (s *selectedTasks) parts() (parts []part) {
 	tasks := slices.SortedStableFunc(slices.Values(s.tasks), func(a, b task) int { return cmp.Compare(a.Start, b.Start) })
 	index := map[instance]int{}
 	for _, t := range tasks {
@@ -95,7 +95,7 @@ func (s *subject) parts() (parts []part) {
 }
 
 // narrow keeps the task with a key, and reports whether there is one.
-func (s *subject) narrow(key string) bool {
+func (s *selectedTasks) narrow(key string) bool {
 	i := slices.IndexFunc(s.tasks, func(t task) bool { return t.Key == key })
 	if i < 0 {
 		return false
@@ -139,7 +139,7 @@ func (s *runScope) Job(ctx context.Context, wanted string) (*cluster.Job, error)
 	i := slices.IndexFunc(parts, func(p part) bool { return p.id() == wanted })
 	if wanted == "" {
 		i = len(parts) - 1
-		first := s.keepTo(parts[i].Context)
+		first := s.pinContext(parts[i].Context)
 		if kept := slices.IndexFunc(parts, func(p part) bool { return p.Context == first }); kept >= 0 {
 			i = kept
 		}
@@ -162,13 +162,13 @@ func (s *runScope) Job(ctx context.Context, wanted string) (*cluster.Job, error)
 	for _, p := range parts {
 		job.Parts = append(job.Parts, prefix+p.id())
 	}
-	if len(parts) > 1 || parts[i].Context != s.keepTo("") {
+	if len(parts) > 1 || parts[i].Context != s.pinContext("") {
 		job.Submission.Doubt = "the run has work in other Spark applications too: `gpudoctor check " + s.name + "` judges all of it, and a task's key after the target picks one"
 	}
 	return job, nil
 }
 
-func (s *subject) whyNoCluster() string {
+func (s *selectedTasks) whyNoCluster() string {
 	if s.judged.state().Active() {
 		return "the run has no cluster yet"
 	}
@@ -176,7 +176,7 @@ func (s *subject) whyNoCluster() string {
 }
 
 // withoutCluster is for a run that waits for its first, or has had none.
-func (s *runScope) withoutCluster(ctx context.Context, asked *subject) (*cluster.Job, error) {
+func (s *runScope) withoutCluster(ctx context.Context, asked *selectedTasks) (*cluster.Job, error) {
 	job := &cluster.Job{}
 	for _, t := range asked.tasks {
 		c := asked.run.definitionOf(t)
@@ -198,7 +198,7 @@ func (s *runScope) withoutCluster(ctx context.Context, asked *subject) (*cluster
 }
 
 // describe adds the run's state and result, and says which of its work is left out.
-func (s *runScope) describe(ctx context.Context, job *cluster.Job, asked *subject) {
+func (s *runScope) describe(ctx context.Context, job *cluster.Job, asked *selectedTasks) {
 	submission := &job.Submission
 	submission.Name = safetext.Clean(asked.run.Name)
 	submission.Origin = s.origin()
@@ -223,7 +223,7 @@ func (s *runScope) describe(ctx context.Context, job *cluster.Job, asked *subjec
 	}
 	keys := keysOf(asked.tasks)
 	var replaced []string
-	for _, t := range asked.others() {
+	for _, t := range asked.otherAttempts() {
 		if _, isOwn := slices.BinarySearch(keys, t.Key); isOwn && !t.isIteration && asked.run.ID == id(s.id) {
 			replaced = append(replaced, scheme+"run/"+string(t.ID))
 		}
@@ -233,8 +233,8 @@ func (s *runScope) describe(ctx context.Context, job *cluster.Job, asked *subjec
 	}
 }
 
-// others are the attempts that are not asked about.
-func (s *subject) others() []task {
+// otherAttempts are the attempts that are not asked about.
+func (s *selectedTasks) otherAttempts() []task {
 	own := map[id]bool{}
 	for _, t := range s.tasks {
 		own[t.ID] = true
@@ -243,7 +243,7 @@ func (s *subject) others() []task {
 }
 
 // clusterOf falls back on the run's definition of a cluster that has been deleted, or that the user may not see.
-func (s *runScope) clusterOf(ctx context.Context, asked *subject, p part) (c *clusterInfo, lacking, err error) {
+func (s *runScope) clusterOf(ctx context.Context, asked *selectedTasks, p part) (c *clusterInfo, lacking, err error) {
 	c, err = s.getCluster(ctx, p.Cluster)
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return c, nil, err
@@ -253,10 +253,10 @@ func (s *runScope) clusterOf(ctx context.Context, asked *subject, p part) (c *cl
 		c.ID = p.Cluster
 		c.Source = jobSource
 	}
-	return c, missing(err, "such cluster any more", "Databricks deletes one 30 days after its end"), nil
+	return c, explainMissing(err, "such cluster any more", "Databricks deletes one 30 days after its end"), nil
 }
 
-func (s *runScope) ofPart(ctx context.Context, asked *subject, p part) (*cluster.Job, error) {
+func (s *runScope) ofPart(ctx context.Context, asked *selectedTasks, p part) (*cluster.Job, error) {
 	// The state of the delivery is read before the files are listed, so that it cannot speak of later ones.
 	c, lacking, err := s.clusterOf(ctx, asked, p)
 	if err != nil {
@@ -308,7 +308,7 @@ func (s *runScope) applicationOf(ctx context.Context, c *clusterInfo, p part, wo
 }
 
 // workOf says how to tell the work of a part from that of others in its application.
-func (s *subject) workOf(p part, c *clusterInfo) *evidence.SubmittedWork {
+func (s *selectedTasks) workOf(p part, c *clusterInfo) *evidence.SubmittedWork {
 	work := &evidence.SubmittedWork{Name: s.name, Runs: []string{string(s.judged.ID)}}
 	for _, t := range p.tasks {
 		work.Runs = append(work.Runs, string(t.ID))
@@ -320,7 +320,7 @@ func (s *subject) workOf(p part, c *clusterInfo) *evidence.SubmittedWork {
 	}
 	work.Exclusive = s.knowsAll && c.Source == jobSource && p.tasks[0].SharedCluster == ""
 	work.Alone = work.Exclusive
-	for _, t := range s.others() {
+	for _, t := range s.otherAttempts() {
 		work.OtherRuns = append(work.OtherRuns, string(t.ID))
 		if t.Instance.Cluster == p.Cluster && (t.Instance.Context == p.Context || p.Context == "") {
 			work.Alone = false

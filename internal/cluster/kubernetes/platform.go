@@ -159,7 +159,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 		return nil, cluster.ErrManyJobs
 	}
 	if s.loginErr != nil {
-		return s.unseen(name, s.loginErr), nil
+		return s.unlistedJob(name, s.loginErr), nil
 	}
 	if settled, ok := s.settled.Load(name); ok {
 		return s.describeSettled(ctx, settled.(settledJob)), nil
@@ -169,7 +169,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 	defer t.mu.Unlock()
 	j, unread, err := s.look(ctx, t, name)
 	if err != nil && s.submitted != nil && t.last == nil {
-		return s.unseen(name, err), nil
+		return s.unlistedJob(name, err), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -188,8 +188,8 @@ func noteUnread(answer *cluster.Job, j *job, unread error) {
 	}
 }
 
-// unseen is a job that this process has submitted, and that the cluster does not show.
-func (s *scope) unseen(id string, why error) *cluster.Job {
+// unlistedJob is a job that this process has submitted, and that the cluster does not show.
+func (s *scope) unlistedJob(id string, why error) *cluster.Job {
 	first, _, _ := strings.Cut(why.Error(), "\n")
 	failure := evidence.FailedSource(targetOf(s.namespace, id), evidence.ClusterManager, errors.New(first))
 	return &cluster.Job{ID: safetext.Clean(id), Sources: []evidence.Source{failure}}

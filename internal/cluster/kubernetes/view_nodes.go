@@ -36,7 +36,7 @@ func (r *reading) workers() []*evidence.Worker {
 			byName[pod.Spec.NodeName].Total.GPUs = map[string]int{request.GPUNames()[0]: 0}
 		}
 		if w := byName[pod.Spec.NodeName]; w != nil {
-			hold(w, pod, request)
+			reserve(w, pod, request)
 		}
 	}
 	workers := slices.SortedFunc(maps.Values(byName), func(a, b *evidence.Worker) int { return cmp.Compare(a.ID, b.ID) })
@@ -78,8 +78,8 @@ func (r *reading) worker(n *Node) *evidence.Worker {
 	}
 }
 
-// hold takes a pod's request out of its node's room.
-func hold(w *evidence.Worker, pod *Pod, request evidence.Resources) {
+// reserve takes a pod's request out of its node's room.
+func reserve(w *evidence.Worker, pod *Pod, request evidence.Resources) {
 	if w.Node != nil && w.Node.Free != nil {
 		for name, amount := range request {
 			w.Node.Free[name] = max(w.Node.Free[name]-amount, 0)
