@@ -59,7 +59,7 @@ func hadStarted(app *evidence.App) bool {
 }
 
 func costliest(stages []*verdict.Stage) *verdict.Stage {
-	return slices.MaxFunc(stages, func(a, b *verdict.Stage) int { return cmp.Compare(a.Time(), b.Time()) })
+	return largest(stages, (*verdict.Stage).Time)
 }
 
 // executors returns an application's executors in the order of their ids.

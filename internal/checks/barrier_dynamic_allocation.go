@@ -40,10 +40,10 @@ var barrierRefusals = symptoms{{
 func fixedExecutors(a *verdict.Assessment) fix.Steps {
 	c := a.App.Conf()
 	off := autoFix(fix.Set(spark.KeyDynamicAllocation, "false"))
-	if managerOf(a).LimitsByCores || c.Get(keyInstances) != "" {
+	if managerOf(a).LimitsByCores || c.Get(spark.KeyInstances) != "" {
 		return off
 	}
-	return fix.Join(off, fix.Intro("Ask for an executor for each of the training's workers:", fix.Set(keyInstances, "<workers>")))
+	return fix.Join(off, fix.Intro("Ask for an executor for each of the training's workers:", fix.Set(spark.KeyInstances, "<workers>")))
 }
 
 var (

@@ -54,11 +54,11 @@ Only near misses of the common settings are reported, so a key of a newer releas
 var knownKeys = append([]string{
 	evidence.KeyPlugins, evidence.KeyExtensions, evidence.KeyEnabled, evidence.KeyMode, spark.KeyConcurrentTasks, evidence.KeyResourceName, spark.KeyYARNDevice, evidence.KeyRegistrator,
 	evidence.KeyExplain, spark.KeyBatchSize, "spark.rapids.sql.incompatibleOps.enabled",
-	"spark.rapids.sql.udfCompiler.enabled", "spark.rapids.sql.python.gpu.enabled", "spark.rapids.sql.multiThreadedRead.numThreads",
-	"spark.rapids.sql.reader.batchSizeBytes", "spark.rapids.sql.variableFloatAgg.enabled", "spark.rapids.sql.metrics.level",
-	spark.KeyPinnedPool, "spark.rapids.memory.host.spillStorageSize", "spark.rapids.memory.gpu.pool",
+	"spark.rapids.sql.udfCompiler.enabled", spark.KeyPythonOnGPU, spark.KeyFileThreads,
+	spark.KeyReadBatchSize, "spark.rapids.sql.variableFloatAgg.enabled", "spark.rapids.sql.metrics.level",
+	spark.KeyPinnedPool, spark.KeySpillStore, spark.KeyGPUPool,
 	spark.KeyAllocFraction, "spark.rapids.memory.gpu.minAllocFraction", "spark.rapids.memory.gpu.maxAllocFraction",
-	"spark.rapids.memory.gpu.reserve", "spark.rapids.shuffle.mode", evidence.KeySkipDeviceCheck,
+	"spark.rapids.memory.gpu.reserve", spark.KeyShuffleMode, evidence.KeySkipDeviceCheck,
 	spark.KeyCores, spark.KeyTaskCPUs, spark.KeyExecutorClassPath, spark.KeyDriverClassPath,
 	spark.KeyDiscoveryPlugin, spark.KeyShuffleManager, spark.KeyCacheSerializer, spark.KeyWorkerResourcesFile,
 }, resourceKeys()...)
@@ -127,7 +127,7 @@ func meantKey(key string) string {
 var (
 	choices = map[string][]string{
 		evidence.KeyEnabled: {"true", "false"}, evidence.KeyMode: {"executeOnGPU", "explainOnly"}, evidence.KeyExplain: {"NONE", "ALL", "NOT_ON_GPU"},
-		"spark.rapids.memory.gpu.pool": {"ASYNC", "ARENA", "DEFAULT", "NONE"},
+		spark.KeyGPUPool: {"ASYNC", "ARENA", "DEFAULT", "NONE"},
 	}
 	wholeNumbers = []string{spark.KeyCores, spark.KeyTaskCPUs, spark.KeyConcurrentTasks}
 	classes      = map[string]string{evidence.KeyPlugins: evidence.PluginClass, evidence.KeyExtensions: evidence.PluginExtension, evidence.KeyRegistrator: evidence.KryoRegistrator}

@@ -169,3 +169,17 @@ func fallbackFacts(cause *fallback.Cause) []evidence.Fact {
 	}
 	return facts
 }
+
+// isOnFallback reports whether the finding is about work that the plugin leaves on the CPU.
+func (f Finding) isOnFallback() bool {
+	return f.Code == cpuFallback.Code || f.Code == cpuBridge.Code || f.Code == tableFormatUnsupported.Code
+}
+
+// FirstFallback is the first work in which the finding's operators were on the CPU. It is nil for a finding on anything
+// else, and for one that only a text log shows.
+func (f Finding) FirstFallback() *verdict.Entry {
+	if !f.isOnFallback() || len(f.entries) == 0 {
+		return nil
+	}
+	return f.entries[0]
+}

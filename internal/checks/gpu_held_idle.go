@@ -49,7 +49,6 @@ Spark lets idle executors go only with dynamic allocation, and even then keeps t
 
 // releaseObstacle says what keeps Spark from releasing idle executors, and lifts it with whatever would do so next.
 func releaseObstacle(app *evidence.App) (evidence.Fact, fix.Steps) {
-	const dynamic = "spark.dynamicAllocation."
 	c := app.Conf()
 	if c == nil {
 		return evidence.Fact{}, fix.Action("Stop the session when the work is done, or turn on dynamic allocation.")
@@ -61,27 +60,27 @@ func releaseObstacle(app *evidence.App) (evidence.Fact, fix.Steps) {
 	var steps fix.Steps
 	lift := func(why, key, value string) {
 		obstacle = append(obstacle, why)
-		steps = fix.Join(steps, fix.Set(dynamic+key, value))
+		steps = fix.Join(steps, fix.Set(dynamicAllocation+key, value))
 	}
 	external := c.Is("spark.shuffle.service.enabled", "true")
-	if !c.Is(dynamic+"enabled", "true") {
+	if !c.Is(dynamicAllocation+"enabled", "true") {
 		lift("dynamic allocation is off, so executors stay until the application ends", "enabled", "true")
 		if !external {
-			steps = fix.Join(steps, fix.Set(dynamic+"shuffleTracking.enabled", "true"))
+			steps = fix.Join(steps, fix.Set(dynamicAllocation+"shuffleTracking.enabled", "true"))
 		}
 	}
-	if c.Number(dynamic+"minExecutors") > 0 {
-		lift(c.Fact(dynamic+"minExecutors").Text+" keeps that many", "minExecutors", "0")
+	if c.Number(dynamicAllocation+"minExecutors") > 0 {
+		lift(c.Fact(dynamicAllocation+"minExecutors").Text+" keeps that many", "minExecutors", "0")
 	}
 	cached := slices.ContainsFunc(app.Stages, func(s *evidence.Stage) bool { return s.Code != nil && s.Code.Cached })
-	if cached && c.Get(dynamic+"cachedExecutorIdleTimeout") == "" {
+	if cached && c.Get(dynamicAllocation+"cachedExecutorIdleTimeout") == "" {
 		lift("executors with cached data are never released", "cachedExecutorIdleTimeout", "10min")
 	}
-	if !external && c.Get(dynamic+"shuffleTracking.timeout") == "" {
+	if !external && c.Get(dynamicAllocation+"shuffleTracking.timeout") == "" {
 		lift("executors with shuffle files are kept until the driver's garbage collection frees those", "shuffleTracking.timeout", "10min")
 	}
 	if obstacle == nil {
-		lift("only the timeouts keep them; "+c.Fact(dynamic+"executorIdleTimeout").Text, "executorIdleTimeout", "60s")
+		lift("only the timeouts keep them; "+c.Fact(dynamicAllocation+"executorIdleTimeout").Text, "executorIdleTimeout", "60s")
 	}
 	// Spark refuses a barrier stage under dynamic allocation.
 	if slices.ContainsFunc(app.Stages, (*evidence.Stage).IsBarrier) {

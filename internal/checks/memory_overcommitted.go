@@ -121,7 +121,7 @@ func tightestWorker(a *verdict.Assessment) (tightest *evidence.Worker, count int
 	request := verdict.RequestOf(c, defaultShape(a), managerOf(a))
 	for _, w := range liveWorkers(a.App.Cluster) {
 		n := verdict.Fitting(request, w.Total)
-		if most := int(c.Number("spark.cores.max")); most > 0 && request.Cores > 0 {
+		if most := int(c.Number(spark.KeyMaxCores)); most > 0 && request.Cores > 0 {
 			n = min(n, most/request.Cores)
 		}
 		if n > 0 && (tightest == nil || w.Total.MemoryMB/n < tightest.Total.MemoryMB/count) {

@@ -290,7 +290,7 @@ func (j podJob) findRoom(pod *evidence.Pod, p verdict.Placement) (steps fix.Step
 		steps = fix.Join(steps, smaller.Optional())
 	}
 	if j.othersRun(pod) && !j.conf.Is(spark.KeyDynamicAllocation, "true") {
-		steps = fix.Join(steps, fix.Intro("To ask for only those that run:", fix.Set("spark.executor.instances", strconv.Itoa(j.runningExecutors())).Optional()))
+		steps = fix.Join(steps, fix.Intro("To ask for only those that run:", fix.Set(spark.KeyInstances, strconv.Itoa(j.runningExecutors())).Optional()))
 	}
 	return fix.Join(steps, fix.Intro("Add a node, or wait for the pods that hold the room:", fix.Command("gpudoctor cluster "+safetext.ShellWord(j.cluster.Origin.Source))))
 }

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"slices"
-
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
@@ -12,8 +10,7 @@ const sideNoteWeight evidence.Millis = -1
 
 // isSideNote reports whether a finding is a mere note beside a prediction, which is read for what would stay on the CPU.
 func (f *Finding) isSideNote(a *verdict.Assessment) bool {
-	onFallbacks := []string{cpuFallback.Code, cpuBridge.Code, tableFormatUnsupported.Code}
-	return a != nil && f.Severity == Info && a.IsTrial() && !slices.Contains(onFallbacks, f.Code)
+	return a != nil && f.Severity == Info && a.IsTrial() && !f.isOnFallback()
 }
 
 // OnlyStatesTheMode reports whether a finding says no more than that the plugin was in explain-only mode, which

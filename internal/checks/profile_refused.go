@@ -6,6 +6,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
 
 var profileRefused = &Check{
@@ -32,7 +33,7 @@ The refusal is an exception in the driver, and leaves nothing in the event log.`
 				fix.Join(
 					fix.Intro("A profile with executor requests needs a cluster, and:",
 						fix.OneLine(
-							fix.Set("spark.dynamicAllocation.enabled", "true"),
+							fix.Set(spark.KeyDynamicAllocation, "true"),
 							fix.Set("spark.dynamicAllocation.shuffleTracking.enabled", "true"))),
 					fix.Action("A barrier stage cannot run with those. For one, give the GPUs to the default executors, and the profile only task requests.")),
 				line)

@@ -78,9 +78,9 @@ func refusedByQuota(job podJob) []Finding {
 	case !fitsAlone:
 		steps = fix.Join(steps, fix.Action("Or ask for less in each pod, or use another namespace."))
 	case running > 0 && job.conf.Is(spark.KeyDynamicAllocation, "true"):
-		steps = fix.Join(steps, fix.Intro("Or ask for only those that fit:", fix.Set("spark.dynamicAllocation.maxExecutors", strconv.Itoa(running)).Optional()))
+		steps = fix.Join(steps, fix.Intro("Or ask for only those that fit:", fix.Set(spark.KeyMaxExecutors, strconv.Itoa(running)).Optional()))
 	case running > 0:
-		steps = fix.Join(steps, fix.Intro("Or ask for only those that fit:", fix.Set("spark.executor.instances", strconv.Itoa(running)).Optional()))
+		steps = fix.Join(steps, fix.Intro("Or ask for only those that fit:", fix.Set(spark.KeyInstances, strconv.Itoa(running)).Optional()))
 	default:
 		steps = fix.Join(steps, fix.Action("Or ask for fewer executors, or wait for the namespace's other pods to end."))
 	}
@@ -114,7 +114,7 @@ func (j podJob) missingExecutors() int {
 	if j.pods == nil && j.hadExecutor || j.refusedRole() == "driver" {
 		return 1
 	}
-	return max(int(j.conf.Number("spark.executor.instances"))-j.runningExecutors(), 1)
+	return max(int(j.conf.Number(spark.KeyInstances))-j.runningExecutors(), 1)
 }
 
 func (j podJob) listQuotas() fix.Steps {

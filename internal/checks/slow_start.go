@@ -203,7 +203,7 @@ func getExecutorsSooner(a *verdict.Assessment) fix.Steps {
 	if !c.Is(dynamicAllocation+"enabled", "true") || c.Service().ScalesByNodes {
 		return fix.Action("Have nodes free when it is submitted, with the image and the jars already on them.")
 	}
-	initial := max(c.Number(dynamicAllocation+"initialExecutors"), c.Number(dynamicAllocation+"minExecutors"), c.Number(keyInstances))
+	initial := max(c.Number(dynamicAllocation+"initialExecutors"), c.Number(dynamicAllocation+"minExecutors"), c.Number(spark.KeyInstances))
 	if initial > 0 {
 		advice := "Have nodes free when it asks for executors."
 		// Where none was released, driver-bound and gpu-held-idle may ask for a shorter timeout.

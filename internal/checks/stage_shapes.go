@@ -21,12 +21,10 @@ const (
 var divisionSeverity = fmt.Sprintf("warning where it would save %d%% of the wall time and %s; info from %s and %d%% of the time for which tasks ran; neither for a stream that keeps up. %s. %s",
 	divisionShare, human.Duration(leastSaving), human.Duration(longTask), divisionShare, belowThreshold, unlessUnfinished)
 
-// Keys, and the starts of keys.
+// The starts of keys.
 const (
 	adaptive          = "spark.sql.adaptive."
 	dynamicAllocation = "spark.dynamicAllocation."
-	keyMostCores      = "spark.cores.max"
-	keyInstances      = "spark.executor.instances"
 )
 
 // canBeDivided is false where a library fixes the number of tasks, and where they are long for a cause with a finding of its own.
@@ -68,9 +66,7 @@ func placeOf(a *verdict.Assessment, s *verdict.Stage) string {
 
 // hasScope reports whether the name of one of the stage's operators has any of the texts.
 func hasScope(s *verdict.Stage, texts ...string) bool {
-	return s.Code != nil && slices.ContainsFunc(s.Code.Scopes, func(scope string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(scope, text) })
-	})
+	return s.Code != nil && slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return containsAny(scope, texts...) })
 }
 
 // isAdaptive goes by Spark's default, which has been on since 3.2.

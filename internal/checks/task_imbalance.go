@@ -50,8 +50,8 @@ Only executors that were up for the whole stage, and had no other work, count as
 		if worst.stage.Code != nil && worst.stage.Code.Cached {
 			waitForAll := "spark.scheduler.minRegisteredResourcesRatio=1"
 			// Without a limit, such a cluster expects no executor, and so waits for none.
-			if c := a.App.Conf(); c.Manager().LimitsByCores && c.Get(keyMostCores) == "" {
-				waitForAll += " and " + keyMostCores + ","
+			if c := a.App.Conf(); c.Manager().LimitsByCores && c.Get(spark.KeyMaxCores) == "" {
+				waitForAll += " and " + spark.KeyMaxCores + ","
 			}
 			steps = fix.Join(
 				steps,

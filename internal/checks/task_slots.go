@@ -57,7 +57,7 @@ Each resource profile is worked out by itself. With spark.executor.cores unset a
 // leavesGPUToLibrary reports whether a job that has yet to run turns the plugin's pool off, as the recipes for training do.
 func leavesGPUToLibrary(a *verdict.Assessment) bool {
 	c := a.App.Conf()
-	return notYetStarted(a) && (c.Is("spark.rapids.memory.gpu.pool", "NONE") || c.Is("spark.rapids.memory.gpu.pooling.enabled", "false"))
+	return notYetStarted(a) && (c.Is(spark.KeyGPUPool, "NONE") || c.Is(spark.KeyOldGPUPooling, "false"))
 }
 
 // wholeGPUOnPlatform is for a service that gives an executor all of a node's cores, which are not known but several.

@@ -41,7 +41,7 @@ func zonesInConf(a *verdict.Assessment) []Finding {
 	driver := zone(onDriver)
 	executor := zone(onExecutor)
 	// A plugin that has started records the driver's real zone.
-	if actual := c.Get("spark.rapids.driver.user.timezone"); actual != "" {
+	if actual := c.Get(spark.KeyDriverZone); actual != "" {
 		driver = spark.NormalZone(actual)
 		executor = cmp.Or(executor, driver)
 	}

@@ -117,19 +117,19 @@ func fewerExecutors(a *verdict.Assessment, count int) fix.Steps {
 	case c.Is(dynamicAllocation+"enabled", "true"):
 		steps := fix.Set(dynamicAllocation+"maxExecutors", value)
 		// Spark does not start with any of these above the maximum.
-		for _, key := range []string{dynamicAllocation + "minExecutors", dynamicAllocation + "initialExecutors", keyInstances} {
+		for _, key := range []string{dynamicAllocation + "minExecutors", dynamicAllocation + "initialExecutors", spark.KeyInstances} {
 			if c.Number(key) > float64(count) {
 				steps = fix.OneLine(steps, fix.Set(key, value))
 			}
 		}
 		return steps
 	case c.Manager().LimitsByCores:
-		steps := fix.Set(keyMostCores, strconv.Itoa(count*cores))
+		steps := fix.Set(spark.KeyMaxCores, strconv.Itoa(count*cores))
 		// With no size of their own, as many executors would share those cores.
 		if c.Get(spark.KeyCores) == "" {
 			steps = fix.OneLine(steps, fix.Set(spark.KeyCores, strconv.Itoa(cores)))
 		}
 		return steps
 	}
-	return fix.Set(keyInstances, value)
+	return fix.Set(spark.KeyInstances, value)
 }

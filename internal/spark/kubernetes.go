@@ -86,7 +86,7 @@ var Operators = []*Operator{
 			KeyOverhead:                         "spec.executor.memoryOverhead",
 			KeyDriverMemory:                     "spec.driver.memory",
 			KeyPodImage:                         "spec.image",
-			"spark.executor.instances":          "spec.executor.instances",
+			KeyInstances:                        "spec.executor.instances",
 			"spark.driver.cores":                "spec.driver.cores",
 			"spark.driver.memoryOverhead":       "spec.driver.memoryOverhead",
 			PodKey("driver", "container.image"): "spec.driver.image",

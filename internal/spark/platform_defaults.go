@@ -41,7 +41,7 @@ var (
 	keyDiscovery    = ExecutorResourceKey("gpu", "discoveryScript")
 
 	// Every service sizes executors for its nodes.
-	sizingKeys = []string{KeyCores, KeyExecutorMemory, "spark.executor.instances", KeyDriverClassPath, KeyExecutorClassPath}
+	sizingKeys = []string{KeyCores, KeyExecutorMemory, KeyInstances, KeyDriverClassPath, KeyExecutorClassPath}
 	gpuKeys    = []string{keyExecutorGPUs, keyDiscovery, TaskAmountKey("gpu")}
 )
 

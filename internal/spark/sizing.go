@@ -6,40 +6,6 @@ import (
 	"strings"
 )
 
-// The keys that size an executor's memory on the host.
-const (
-	KeyOverhead          = "spark.executor.memoryOverhead"
-	KeyOverheadFactor    = "spark.executor.memoryOverheadFactor"
-	KeyLeastOverhead     = "spark.executor.minMemoryOverhead"
-	KeyPodOverheadFactor = "spark.kubernetes.memoryOverheadFactor"
-	KeyPythonMemory      = "spark.executor.pyspark.memory"
-	KeyOffHeapEnabled    = "spark.memory.offHeap.enabled"
-	KeyOffHeapSize       = "spark.memory.offHeap.size"
-	KeyDriverMemory      = "spark.driver.memory"
-	KeySpillStore        = "spark.rapids.memory.host.spillStorageSize"
-	KeyHostLimitEnabled  = "spark.rapids.memory.host.offHeapLimit.enabled"
-	KeyHostLimit         = "spark.rapids.memory.host.offHeapLimit.size"
-	KeyDeployMode        = "spark.submit.deployMode"
-	// KeyOldOverhead has been deprecated since Spark 2.3, and still counts where KeyOverhead is not set.
-	KeyOldOverhead = "spark.yarn.executor.memoryOverhead"
-	// KeyPodLanguage is "java", "python" or "r". Spark sets it on Kubernetes, and only in cluster mode.
-	KeyPodLanguage = "spark.kubernetes.resource.type"
-)
-
-// The keys that size tasks and thread pools.
-const (
-	KeyScanPartitionSize   = "spark.sql.files.maxPartitionBytes"
-	KeyShufflePartitions   = "spark.sql.shuffle.partitions"
-	KeyAdaptive            = "spark.sql.adaptive.enabled"
-	KeyAdvisorySize        = "spark.sql.adaptive.advisoryPartitionSizeInBytes"
-	KeyInitialPartitions   = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
-	KeyLeastPartitionSize  = "spark.sql.adaptive.coalescePartitions.minPartitionSize"
-	KeyFileThreads         = "spark.rapids.sql.multiThreadedRead.numThreads"
-	KeyShuffleMode         = "spark.rapids.shuffle.mode"
-	KeyShuffleReadThreads  = "spark.rapids.shuffle.multiThreaded.reader.threads"
-	KeyShuffleWriteThreads = "spark.rapids.shuffle.multiThreaded.writer.threads"
-)
-
 // MostConcurrentTasks is the most tasks that the plugin starts with on one GPU when it chooses by itself.
 const MostConcurrentTasks = 4
 

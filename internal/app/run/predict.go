@@ -14,12 +14,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
 
-const (
-	keyJars       = "spark.jars"
-	keyDriverPath = "spark.driver.extraClassPath"
-	keyDriverJava = "spark.driver.extraJavaOptions"
-)
-
 // The settings that a prediction cannot do without. Plugins 24.04 to 25.04 look at the device even in explain-only mode.
 var explainOnly = [][2]string{{evidence.KeyMode, "explainOnly"}, {evidence.KeyExplain, "ALL"}, {evidence.KeySkipDeviceCheck, "true"}}
 
@@ -44,7 +38,7 @@ func (l *submitLine) predict(s *submission, jar, scratch string, getenv func(str
 	for _, setting := range explainOnly {
 		l.set(setting[0], setting[1])
 	}
-	if strings.HasSuffix(l.conf["spark.serializer"], "KryoSerializer") {
+	if strings.HasSuffix(l.conf[spark.KeySerializer], "KryoSerializer") {
 		l.addToList(evidence.KeyRegistrator, evidence.KryoRegistrator)
 	}
 	l.usePluginJar(jar, getenv)
@@ -66,10 +60,10 @@ func (l *submitLine) addToList(key, item string) {
 // usePluginJar puts the jar in the place of any that the configuration names, which may exist only in production.
 func (l *submitLine) usePluginJar(jar string, getenv func(string) string) {
 	lists := [][2]string{
-		{keyJars, ","},
-		{"spark.jars.packages", ","},
-		{keyDriverPath, string(os.PathListSeparator)},
-		{"spark.executor.extraClassPath", string(os.PathListSeparator)},
+		{spark.KeyJars, ","},
+		{spark.KeyPackages, ","},
+		{spark.KeyDriverClassPath, string(os.PathListSeparator)},
+		{spark.KeyExecutorClassPath, string(os.PathListSeparator)},
 	}
 	if jar == "" {
 		named := slices.ContainsFunc(lists, func(list [2]string) bool { return isPluginJar(l.conf[list[0]]) })
@@ -80,9 +74,9 @@ func (l *submitLine) usePluginJar(jar string, getenv func(string) string) {
 		return
 	}
 	// Spark copies what is in spark.jars for each executor, and this jar is most of a gigabyte.
-	home := keyJars
+	home := spark.KeyJars
 	if master := l.conf[evidence.KeyMaster]; master == "" || spark.IsLocal(master) {
-		home = keyDriverPath
+		home = spark.KeyDriverClassPath
 	}
 	for _, list := range lists {
 		key := list[0]
@@ -118,15 +112,15 @@ logger.gpudoctor.appenderRef.file.ref = gpudoctor
 // logExplains sends the explain output to a file. Spark before 3.3 has log4j 1, and leaves it on standard error.
 func (l *submitLine) logExplains(file, scratch string) error {
 	base := "classpath:org/apache/spark/log4j2-defaults.properties"
-	if m := log4jOption.FindStringSubmatch(l.conf[keyDriverJava]); m != nil {
+	if m := log4jOption.FindStringSubmatch(l.conf[spark.KeyDriverJavaOptions]); m != nil {
 		base = m[1]
 	} else if i := slices.IndexFunc(namesIn(l.confDir), log4jFile.MatchString); i >= 0 {
 		base = filepath.Join(l.confDir, namesIn(l.confDir)[i])
 	}
 	added := filepath.Join(scratch, "log4j2.properties")
 	l.note("sent the plugin's explain output to %s", file)
-	l.setSilently(keyDriverJava, strings.TrimSpace(fmt.Sprintf(`%s "-Dlog4j2.configurationFile=%s,%s"`,
-		log4jOption.ReplaceAllString(l.conf[keyDriverJava], ""), filepath.ToSlash(base), filepath.ToSlash(added))))
+	l.setSilently(spark.KeyDriverJavaOptions, strings.TrimSpace(fmt.Sprintf(`%s "-Dlog4j2.configurationFile=%s,%s"`,
+		log4jOption.ReplaceAllString(l.conf[spark.KeyDriverJavaOptions], ""), filepath.ToSlash(base), filepath.ToSlash(added))))
 	return os.WriteFile(added, fmt.Appendf(nil, explainAppender, escapedForJava(filepath.ToSlash(file))), privateFile)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/magiconair/properties"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
@@ -65,7 +66,7 @@ func newSubmitLine(argv []string, command *sparkconf.Command, getenv func(string
 	l.conf = maps.Clone(l.files)
 	maps.Copy(l.conf, command.Conf())
 	l.conf[evidence.KeyMaster] = cmp.Or(l.conf[evidence.KeyMaster], getenv("MASTER"))
-	l.conf["spark.submit.deployMode"] = cmp.Or(l.conf["spark.submit.deployMode"], getenv("DEPLOY_MODE"))
+	l.conf[spark.KeyDeployMode] = cmp.Or(l.conf[spark.KeyDeployMode], getenv("DEPLOY_MODE"))
 	return l, nil
 }
 
@@ -200,7 +201,7 @@ func (l *submitLine) words(scratch string) ([]string, error) {
 func (l *submitLine) is(key, value string) bool { return strings.EqualFold(l.conf[key], value) }
 
 func (l *submitLine) inClusterMode() bool {
-	return l.is("spark.submit.deployMode", "cluster") || l.is(evidence.KeyMaster, "yarn-cluster")
+	return l.is(spark.KeyDeployMode, "cluster") || l.is(evidence.KeyMaster, "yarn-cluster")
 }
 
 // sameHost matches what may stand before the program and still run it here, unlike ssh or docker.

@@ -41,7 +41,7 @@ func (d *draft) propose(c report.Change, binding bool) {
 		d.overrule(c, d.ran.Service().Title+" sets it by itself.")
 	case d.run.shortOfMemory && d.takesMoreGPUMemory(c):
 		d.overrule(c, "It takes more GPU memory, of which this run had too little.")
-	case d.run.barrier && c.Key == keyDynamic && c.To == "true":
+	case d.run.barrier && c.Key == spark.KeyDynamicAllocation && c.To == "true":
 		d.overrule(c, "Spark refuses this job's barrier stages under dynamic allocation.")
 	case c.ChangesResults && !d.AllowResultChanges:
 		if indexOf(r.Withheld, c.Key) < 0 {

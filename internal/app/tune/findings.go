@@ -9,6 +9,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/report"
+	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
 
 // follow proposes a finding's settings, and hands its other steps to a person.
@@ -66,7 +67,7 @@ func (d *draft) lint(c *evidence.Conf) []checks.Finding {
 	app.Intended = c
 	// The zone on record is that of the old options.
 	if slices.ContainsFunc(javaOptionsKeys, d.changed) {
-		app.Intended = c.With(keyDriverZone, "")
+		app.Intended = c.With(spark.KeyDriverZone, "")
 	}
 	app.SparkVersion = d.a.App.SparkVersion
 	app.ScalaVersion = d.a.App.ScalaVersion

@@ -13,16 +13,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
-// The keys that say how many executors a job has.
-const (
-	keyInstances        = "spark.executor.instances"
-	keyMostCores        = "spark.cores.max"
-	keyDynamic          = "spark.dynamicAllocation.enabled"
-	keyMinExecutors     = "spark.dynamicAllocation.minExecutors"
-	keyInitialExecutors = "spark.dynamicAllocation.initialExecutors"
-	keyMostExecutors    = "spark.dynamicAllocation.maxExecutors"
-)
-
 func executorCores(d *draft) []report.Change {
 	manager := d.now.Manager()
 	shape := d.shape()
@@ -84,7 +74,7 @@ func revokeStepsForOldCores(d *draft, before, cores int) {
 		d.revoke("tiny-tasks", spark.KeyShufflePartitions, why)
 	}
 	if cores < before {
-		for _, key := range []string{keyInstances, keyMostCores, keyMinExecutors, keyInitialExecutors, keyMostExecutors} {
+		for _, key := range []string{spark.KeyInstances, spark.KeyMaxCores, spark.KeyMinExecutors, spark.KeyInitialExecutors, spark.KeyMaxExecutors} {
 			d.revoke("too-many-gpus", key, why)
 		}
 	}
@@ -110,15 +100,15 @@ func executorCount(d *draft, before, cores int) (changes []report.Change) {
 		d.note(fmt.Sprintf("An executor goes from %d cores to %d. Work that stays on the CPU takes longer, unless you add executors.", before, cores))
 	}
 
-	for _, key := range []string{keyInstances, keyMinExecutors, keyInitialExecutors, keyMostExecutors} {
-		counts := d.now.Is(keyDynamic, "true") || key == keyInstances && !d.now.Manager().LimitsByCores
+	for _, key := range []string{spark.KeyInstances, spark.KeyMinExecutors, spark.KeyInitialExecutors, spark.KeyMaxExecutors} {
+		counts := d.now.Is(spark.KeyDynamicAllocation, "true") || key == spark.KeyInstances && !d.now.Manager().LimitsByCores
 		if count := int(d.now.Number(key)); count > 0 && counts {
 			changes = append(changes, byGuidance(key, strconv.Itoa(min(resized(count), math.MaxInt32)), reason)...)
 		}
 	}
-	if most := int(d.now.Number(keyMostCores)); most > 0 && d.now.Manager().LimitsByCores {
+	if most := int(d.now.Number(spark.KeyMaxCores)); most > 0 && d.now.Manager().LimitsByCores {
 		executors := resized(max(most/before, 1))
-		changes = append(changes, byGuidance(keyMostCores, strconv.Itoa(min(executors*cores, math.MaxInt32)), reason)...)
+		changes = append(changes, byGuidance(spark.KeyMaxCores, strconv.Itoa(min(executors*cores, math.MaxInt32)), reason)...)
 	}
 	return changes
 }
@@ -157,16 +147,16 @@ func formatMilliCores(n int) string {
 
 // boundedAllocation is for a job that a finding moves to dynamic allocation, which has no upper bound by itself.
 func boundedAllocation(d *draft) []report.Change {
-	count := int(d.now.Number(keyInstances))
-	if !d.changed(keyDynamic) || !d.now.Is(keyDynamic, "true") || count == 0 || d.now.Manager().LimitsByCores {
+	count := int(d.now.Number(spark.KeyInstances))
+	if !d.changed(spark.KeyDynamicAllocation) || !d.now.Is(spark.KeyDynamicAllocation, "true") || count == 0 || d.now.Manager().LimitsByCores {
 		return nil
 	}
 	// Spark does not start with either of these above the maximum.
-	count = max(count, int(d.now.Number(keyMinExecutors)), int(d.now.Number(keyInitialExecutors)))
-	if int(d.now.Number(keyMostExecutors)) == count {
+	count = max(count, int(d.now.Number(spark.KeyMinExecutors)), int(d.now.Number(spark.KeyInitialExecutors)))
+	if int(d.now.Number(spark.KeyMaxExecutors)) == count {
 		return nil
 	}
-	return byGuidance(keyMostExecutors, strconv.Itoa(count), "With dynamic allocation the job should take no more GPUs than it had.")
+	return byGuidance(spark.KeyMaxExecutors, strconv.Itoa(count), "With dynamic allocation the job should take no more GPUs than it had.")
 }
 
 // coresForTraining leaves the number of tasks on a GPU as it is.

@@ -34,12 +34,11 @@ func cappedPool(d *draft) []report.Change {
 
 // poolBesideTraining is for a job that gets the plugin, whose pool takes all of the GPU's memory as it starts.
 func poolBesideTraining(d *draft) []report.Change {
-	const key = "spark.rapids.memory.gpu.pool"
 	isNew := !d.ran.Lists(evidence.KeyPlugins, evidence.PluginClass)
-	if d.run.hasLibrary && isNew && d.now.Get(key) == "" && d.now.Get(spark.KeyAllocFraction) == "" {
+	if d.run.hasLibrary && isNew && d.now.Get(spark.KeyGPUPool) == "" && d.now.Get(spark.KeyAllocFraction) == "" {
 		d.askPerson(report.Chore{
 			Reason: "The job trains a model, and the plugin takes all of the GPU's memory",
-			Steps:  fix.Intro("If the training is to use the GPU too:", fix.Set(key, "NONE").Optional()),
+			Steps:  fix.Intro("If the training is to use the GPU too:", fix.Set(spark.KeyGPUPool, "NONE").Optional()),
 		})
 	}
 	return nil

@@ -25,9 +25,6 @@ var (
 	javaOptionsKeys = []string{spark.KeyDriverJavaOptions, spark.KeyExecutorJavaOptions}
 )
 
-// keyDriverZone is the plugin's own record.
-const keyDriverZone = "spark.rapids.driver.user.timezone"
-
 // listSettings writes the configuration out: what was changed, and what stays of all that bears on the GPU.
 func (d *draft) listSettings() {
 	var hidden []string
@@ -71,7 +68,7 @@ func (d *draft) belongsInProperties(key string) bool {
 	case key == spark.KeyShuffleManager:
 		return strings.Contains(d.now.Get(key), "Rapids")
 	case strings.HasPrefix(key, "spark.rapids."):
-		return key != keyDriverZone && !d.filledInByPlugin(key)
+		return key != spark.KeyDriverZone && !d.filledInByPlugin(key)
 	}
 	return slices.Contains(pluginKeys, key)
 }
