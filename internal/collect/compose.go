@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
-	"github.com/gpudoctor/gpudoctor/internal/collect/target"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
@@ -123,7 +123,7 @@ func compose(ctx context.Context, r readings, samples *sampleSource, final bool)
 		}
 	}
 	if err := r.nothingFound(app, listed); err != nil {
-		return nil, target.Mark(err, errNothingFound)
+		return nil, errorkind.Mark(err, errNothingFound)
 	}
 	app.Sources = append(app.Sources, listed...)
 	if missing := r.survey.missing; missing != nil {

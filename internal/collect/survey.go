@@ -12,6 +12,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
 	"github.com/gpudoctor/gpudoctor/internal/collect/target"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
 )
@@ -190,7 +191,7 @@ func (s *surveyor) look(ctx context.Context) (result *survey, err error) {
 	}
 	mayGrow := found.InFolders || slices.ContainsFunc(found.TextLogs, func(file *logfile.File) bool { return file.Place != nil })
 	if s.purpose.keepsTrying() && found.ID == "" && len(found.EventLogs)+len(result.texts.files) == 0 && !mayGrow {
-		result.missing = target.Mark(noLogsIn(s.request.Targets, slices.Concat(found.Listed, result.texts.unusable)), errHopeless)
+		result.missing = errorkind.Mark(noLogsIn(s.request.Targets, slices.Concat(found.Listed, result.texts.unusable)), errHopeless)
 	}
 	result.output, err = s.request.Output.read(ctx)
 	return result, err
@@ -227,7 +228,7 @@ func (s *surveyor) search(ctx context.Context) (*survey, error) {
 	}
 	found, missing := s.resolver.Search(ctx, found, s.searchOptions())
 	if missing != nil && !errors.Is(missing, target.ErrNotYet) {
-		missing = target.Mark(missing, errHopeless)
+		missing = errorkind.Mark(missing, errHopeless)
 	}
 	if s.driverIsGone() {
 		found = s.resolver.SearchArchives(ctx, found, s.searchOptions())

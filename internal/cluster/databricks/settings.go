@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
@@ -55,9 +54,7 @@ func (c *clusterInfo) document(name string) cluster.Document {
 	if c.SparkConf != nil {
 		fields["spark_conf"] = c.SparkConf
 	}
-	// Strings and booleans can always be written.
-	text, _ := json.MarshalIndent(fields, "", "  ")
-	return cluster.Document{Name: name, Text: text}
+	return managed.Document(name, fields)
 }
 
 // confOf is nil for a document that cannot be read, which lint reports.

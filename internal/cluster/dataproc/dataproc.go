@@ -4,17 +4,16 @@ package dataproc
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/cluster/managed"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/login"
 	"github.com/gpudoctor/gpudoctor/internal/login/googlelogin"
@@ -116,18 +115,11 @@ func (s *scope) get(ctx context.Context, collection, id string, query url.Values
 		return s.login.Explain(err, permission, "gcloud projects add-iam-policy-binding "+s.project, "roles/dataproc.viewer")
 	}
 	// A region that does not exist is a 400, which only its message explains.
-	var reply struct{ Error struct{ Message string } }
-	if json.Unmarshal([]byte(status.Body), &reply) == nil && reply.Error.Message != "" {
-		return fmt.Errorf("%w: %s", err, login.Quote(reply.Error.Message))
+	if message := googlelogin.Message(status); message != "" {
+		return fmt.Errorf("%w: %s", err, message)
 	}
 	return err
 }
 
-// notFoundError is fs.ErrNotExist in other words, so that a watch waits for a job that is being submitted.
-type notFoundError string
-
-func (e notFoundError) Error() string { return string(e) }
-
-func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
-
-func words(state string) string { return strings.ToLower(strings.ReplaceAll(state, "_", " ")) }
+// notFound is fs.ErrNotExist in other words, so that a watch waits for a job that is being submitted.
+func notFound(message string) error { return errorkind.Mark(errors.New(message), fs.ErrNotExist) }

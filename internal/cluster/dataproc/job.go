@@ -29,7 +29,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 	record := s.configure(ctx, job, w)
 	name := s.targetOf(w)
 	job.Submission = w.submission(job.Conf, evidence.Origin{Source: name})
-	note := "the " + w.kind() + " is " + safetext.Clean(words(w.state))
+	note := "the " + w.kind() + " is " + managed.StateInWords(w.state)
 	if w.appState() == evidence.Aborted {
 		note = "the " + w.kind() + " has failed"
 	}
@@ -84,7 +84,7 @@ func (s *scope) choose(ctx context.Context, id string) (key, appID string, err e
 	}
 	owner, ok := s.owners.Load(id)
 	if !ok {
-		return "", "", notFoundError("none of its jobs started " + id + "; " + s.gcloud("jobs list") + " lists them")
+		return "", "", notFound("none of its jobs started " + id + "; " + s.gcloud("jobs list") + " lists them")
 	}
 	return owner.(string), id, nil
 }

@@ -195,7 +195,7 @@ func (w *workload) submission(conf *evidence.Conf, origin evidence.Origin) evide
 		submission.Exit = managed.Failure("Dataproc lists the "+w.kind()+" as failed", cause, origin)
 	case submission.State != evidence.Finished, submission.Cancelled:
 	case managed.WaitsForSpark(conf):
-		submission.Exit = evidence.Exit{Fact: evidence.Fact{Text: "Dataproc lists the " + w.kind() + " as " + words(w.state), Origin: origin}}
+		submission.Exit = evidence.Exit{Fact: evidence.Fact{Text: "Dataproc lists the " + w.kind() + " as " + managed.StateInWords(w.state), Origin: origin}}
 	default:
 		submission.State = ""
 	}
@@ -224,7 +224,7 @@ func (s *scope) workload(ctx context.Context, key string) (*workload, error) {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			what = "job"
 		}
-		return nil, notFoundError(fmt.Sprintf("Dataproc has no %s %s in that project and region; %s and %s list them",
+		return nil, notFound(fmt.Sprintf("Dataproc has no %s %s in that project and region; %s and %s list them",
 			what, safetext.Clean(id), s.gcloud("jobs list"), s.gcloud("batches list")))
 	}
 	return s.remember(record.workload(), err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/emr/types"
 
@@ -122,7 +121,7 @@ func (s *scope) addStep(ctx context.Context, job *cluster.Job, d *description, o
 
 // source says what EMR lists. The step may be nil.
 func (d *description) source(name string, of *step) evidence.Source {
-	note := fmt.Sprintf("%s, %s", cmp.Or(text(d.ReleaseLabel), "a cluster"), words(string(d.Status.State)))
+	note := fmt.Sprintf("%s, %s", cmp.Or(text(d.ReleaseLabel), "a cluster"), managed.StateInWords(string(d.Status.State)))
 	if reason := d.Status.StateChangeReason; d.Status.State == types.ClusterStateTerminatedWithErrors && reason != nil {
 		note += " (" + text(reason.Message) + ")"
 	}
@@ -130,11 +129,7 @@ func (d *description) source(name string, of *step) evidence.Source {
 		note += ", on " + machine
 	}
 	if of != nil {
-		note = "the step is " + words(string(of.status.State)) + "; " + note
+		note = "the step is " + managed.StateInWords(string(of.status.State)) + "; " + note
 	}
 	return evidence.Source{Name: name, Kind: evidence.ClusterManager, Status: evidence.Complete, Notes: []string{note}}
-}
-
-func words(state string) string {
-	return safetext.Clean(strings.ToLower(strings.ReplaceAll(state, "_", " ")))
 }

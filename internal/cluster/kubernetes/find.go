@@ -13,6 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
@@ -148,12 +149,6 @@ func (s *scope) addApplication(ctx context.Context, j *job, ref applicationRef) 
 	return err
 }
 
-// notFoundError is fs.ErrNotExist in other words.
-type notFoundError string
-
-func (e notFoundError) Error() string { return string(e) }
-func (e notFoundError) Unwrap() error { return fs.ErrNotExist }
-
 func (s *scope) notFound(name string, jobs []*job, unread error) error {
 	lines := []string{fmt.Sprintf("namespace %s has no Spark pod, SparkApplication or application %s", s.namespace, safetext.Clean(name))}
 	if nearest := s.nearest(name, jobs); nearest != nil {
@@ -168,7 +163,7 @@ func (s *scope) notFound(name string, jobs []*job, unread error) error {
 	if unread != nil {
 		lines = append(lines, "SparkApplications were not searched: "+unread.Error())
 	}
-	return notFoundError(strings.Join(lines, "\n"))
+	return errorkind.Mark(errors.New(strings.Join(lines, "\n")), fs.ErrNotExist)
 }
 
 // nearest returns the targets that a mistyped name is most like.

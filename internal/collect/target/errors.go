@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/collect/choice"
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 )
 
 // ErrNotYet marks what may be otherwise once the application has started.
@@ -23,16 +24,6 @@ func (r *Resolver) MayAppear(err error) bool {
 	return errors.Is(err, ErrNotYet) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, logfile.ErrEmpty)
 }
 
-// Mark returns an error with the message of err, for which errors.Is is also true of kind.
-func Mark(err, kind error) error { return markedError{error: err, kind: kind} }
-
-type markedError struct {
-	error
-	kind error
-}
-
-func (m markedError) Unwrap() []error { return []error{m.error, m.kind} }
-
 // Candidates returns an error of a kind that asks the user to choose one of the applications.
 func Candidates(kind error, situation string, apps []string) error {
 	const shown = 10
@@ -40,7 +31,7 @@ func Candidates(kind error, situation string, apps []string) error {
 	if len(apps) > shown {
 		list += fmt.Sprintf("\n  and %d more", len(apps)-shown)
 	}
-	return Mark(fmt.Errorf("%s; add the id of one to the command:\n  %s", situation, list), kind)
+	return errorkind.Mark(fmt.Errorf("%s; add the id of one to the command:\n  %s", situation, list), kind)
 }
 
 // SeveralApplications returns the error for logs that are not of one application.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/collect/choice"
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
@@ -185,7 +186,7 @@ func (t *targets) add(ctx context.Context, request Request, target string) (file
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, location.Cause(err))
 	case len(files) == 0:
-		return nil, Mark(fmt.Errorf("%s: there is no file in it", name), ErrNotYet)
+		return nil, errorkind.Mark(fmt.Errorf("%s: there is no file in it", name), ErrNotYet)
 	}
 	return files, nil
 }
@@ -267,7 +268,7 @@ func (r *Resolver) onlyRunningApp(ctx context.Context, servers []string) (id str
 	for _, address := range servers {
 		apps, err := r.listApps(ctx, address)
 		if err != nil {
-			return id, Mark(fmt.Errorf("%s: %w", r.NameOf(address), err), ErrNotYet)
+			return id, errorkind.Mark(fmt.Errorf("%s: %w", r.NameOf(address), err), ErrNotYet)
 		}
 		for _, app := range slices.Backward(apps) {
 			label := appLabel(app.ID, app.Name)

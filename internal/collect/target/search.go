@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/collect/logfile"
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
@@ -236,7 +237,7 @@ func (s *search) notFound() error {
 	if s.searched == nil {
 		return err
 	}
-	return Mark(err, ErrNotYet)
+	return errorkind.Mark(err, ErrNotYet)
 }
 
 func nearestIDs(id string, ids []string) []string {

@@ -82,11 +82,16 @@ func (l *Login) Explain(err error, permission, grant, role string) error {
 		return fmt.Errorf("it refused access (401): the Google login from %s has expired or is wrong; %s", t.source, t.renewal)
 	}
 	// A 403 also stands for a disabled API, a perimeter or an unpaid bill, which only its message tells apart.
-	var reply struct{ Error struct{ Message string } }
-	said := "403"
-	if json.Unmarshal([]byte(status.Body), &reply) == nil && reply.Error.Message != "" {
-		said = login.Quote(reply.Error.Message)
-	}
+	said := cmp.Or(Message(status), "403")
 	return fmt.Errorf("it refused access (%s); the Google login from %s needs %s, which an administrator allows with `%s --member=%s --role=%s`",
 		said, t.source, permission, grant, safetext.ShellWord(cmp.Or(t.member, "user:EMAIL")), role)
+}
+
+// Message is what one of Google's APIs says of an error, fit to be shown. It may be "".
+func Message(status *httpclient.StatusError) string {
+	var reply struct{ Error struct{ Message string } }
+	if json.Unmarshal([]byte(status.Body), &reply) != nil {
+		return ""
+	}
+	return login.Quote(reply.Error.Message)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
 )
 
@@ -34,11 +35,7 @@ type Head struct {
 }
 
 // Refused marks an error as fs.ErrPermission, and leaves its text as it is.
-func Refused(err error) error { return refusal{err} }
-
-type refusal struct{ error }
-
-func (refusal) Is(target error) bool { return target == fs.ErrPermission }
+func Refused(err error) error { return errorkind.Mark(err, fs.ErrPermission) }
 
 // NewStore returns the store of a bucket.
 func NewStore(bucket Bucket) store.Store { return objectStore{bucket: bucket} }
