@@ -11,7 +11,7 @@ import (
 )
 
 // describeChange says what moved, and then what may have moved it.
-func describeChange(c report.JobChange, isLatest bool) string {
+func describeChange(c report.JobChange, run *Summary, isLatest bool) string {
 	const mostDifferences = 5
 	var effects, differences []string
 	for _, move := range c.Effects {
@@ -22,6 +22,9 @@ func describeChange(c report.JobChange, isLatest bool) string {
 	}
 	what := human.Capitalized(cmp.Or(strings.Join(effects, ", "), "no measure clearly moved"))
 	switch {
+	case c.Fails && len(run.Findings) > 0:
+		// What a run died of comes first.
+		what = "It has failed ever since. " + strings.TrimSuffix(run.Findings[0].Message, ".")
 	case c.Fails:
 		what = "It has failed ever since"
 	case isLatest:

@@ -64,7 +64,7 @@ func changesOf(job string, summaries []*Summary, runs []report.Run) []report.Job
 			c.Command = summaries[i].command()
 			c.Effects = append([]report.Move{}, c.Effects...)
 			c.Differences = append([]report.Difference{}, c.Differences...)
-			c.Message = describeChange(c, h.isLatest(i))
+			c.Message = describeChange(c, summaries[i], h.isLatest(i))
 			found = append(found, c)
 		}
 	}

@@ -35,13 +35,17 @@ func failedAtStart(r collect.Reading) (s Summary, ok bool) {
 		Loaded:      checked.Ladder.Loaded,
 		Findings:    findingsOf(checked, nil),
 	}
-	s.Start = r.App.Logs[0].End
+	log := r.App.Logs[0]
+	s.LastEvent = log.End
 	// With a wrong time it could pass for its job's latest run, so it is then of no job.
-	if !r.Until.IsZero() && (r.OnPlatform || isInSomeZone(r.Until, s.Start)) {
-		s.Start = evidence.Millis(r.Until.UnixMilli())
+	if !r.Until.IsZero() && (r.OnPlatform || isInSomeZone(r.Until, log.End)) {
+		s.LastEvent = evidence.Millis(r.Until.UnixMilli())
 		s.JobName = jobNameOf(r.App)
 	}
-	s.LastEvent = s.Start
+	if log.Submitted != 0 {
+		s.Wall = max(log.End-log.Submitted, 0)
+	}
+	s.Start = s.LastEvent - s.Wall
 	return s, true
 }
 

@@ -335,7 +335,7 @@ func TestAPlaceWithNoJobSaysWhereElseToLook(t *testing.T) {
 	}
 }
 
-// BenchmarkPlatform scans 500 jobs from a mock that answers at once, from one that takes 50 ms for each request, and
+// BenchmarkPlatform scans 500 jobs from a folder, from a mock that answers at once, from one that takes 50 ms for each request, and
 // from the cache. The mock's own work is in the times.
 func BenchmarkPlatform(b *testing.B) {
 	log := lt.NewLog(lt.Loaded)
@@ -344,8 +344,19 @@ func BenchmarkPlatform(b *testing.B) {
 	}
 	text := log.End()
 	b.Logf("each event log has %d KB", len(text)/1000)
+	const jobs = 500
+	b.Run("folder", func(b *testing.B) {
+		files := map[string]string{}
+		for job := range jobs {
+			files[id(job)] = as(job, "etl", text)
+		}
+		local := in(lt.Folder(b, files))
+		for b.Loop() {
+			run(b, local, scan.Options{})
+		}
+	})
 	for _, name := range slices.Sorted(maps.Keys(platforms)) {
-		c := newCloud(b, platforms[name], 500, text)
+		c := newCloud(b, platforms[name], jobs, text)
 		var delay atomic.Int64
 		c.before = func(http.ResponseWriter, *http.Request) bool {
 			time.Sleep(time.Duration(delay.Load()))
