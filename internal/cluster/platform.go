@@ -131,10 +131,10 @@ type Job struct {
 	// Manager is asked about ID at each look.
 	Manager Manager
 
-	// In a scan, AddStreams may stand for the logs that the platform streams itself. It adds them to a copy of the job, and
-	// reports whether all came. Version is then not "", and changes with those logs and with what Manager would say.
-	AddStreams func(ctx context.Context, to *Job) (isWhole bool)
-	Version    string
+	// In a scan, a Job may be an outline, with no more than an ID, EventLogDirs and these. Version changes with all else that
+	// Complete would say, with the logs that the platform streams itself. It is repeatable unless a request failed.
+	Complete func(ctx context.Context) (job *Job, isRepeatable bool)
+	Version  string
 
 	// Sources lists what was read, and what was refused or does not exist, each with the step that would supply it.
 	Sources []evidence.Source

@@ -61,7 +61,7 @@ func (item Item) FetchLoad() int {
 		load += downloadLoad
 	}
 	for _, app := range item.located {
-		if app.Job.AddStreams != nil {
+		if app.Job.Complete != nil {
 			load += streamLoad
 		}
 	}
@@ -106,8 +106,13 @@ func (f *Fleet) Fetch(ctx context.Context, item Item, skip func(start *evidence.
 		}
 	}
 	fetched.located = slices.Clone(item.located)
-	for i := range fetched.located {
-		if job := &fetched.located[i].Job; job.AddStreams != nil && !job.AddStreams(ctx, job) {
+	for i, app := range item.located {
+		if app.Job.Complete == nil {
+			continue
+		}
+		job, isRepeatable := app.Job.Complete(ctx)
+		fetched.located[i].Job = *job
+		if !isRepeatable {
 			fetched.incidental.Store(true)
 		}
 	}

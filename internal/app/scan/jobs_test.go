@@ -90,7 +90,7 @@ func TestTheRunAtWhichAJobChanged(t *testing.T) {
 		"no known cause":            {".....sss", "5!", "The logs show no change"},
 		"among failed and cut runs": {"..x.c..xpxpcp", "8!", "plugin 25.04.0 → 25.06.0"},
 		"failing twice":             {"....xx", "4!", "It has failed ever since"},
-		"failing on a new plugin":   {"....X", "4!", "It has failed ever since. What changed: plugin"},
+		"failing on a new plugin":   {"....X", "4!", "It has failed ever since. The job failed: query 0 (on the GPU) ended in IOException: synthetic. What changed: plugin"},
 
 		"steady":                      {"..........", "", ""},
 		"one slow run":                {".....s....", "", ""},

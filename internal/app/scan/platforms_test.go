@@ -31,7 +31,7 @@ type platform struct{ target, eventLog, driverLog string }
 var platforms = map[string]platform{
 	"Kubernetes": {target: "k8s://default", eventLog: "events/ID"},
 	"EMR":        {target: "emr://j-SYNTHETIC", eventLog: "events/ID", driverLog: "emr/j-SYNTHETIC/steps/s-NUMBER/stderr"},
-	"Dataproc":   {target: "dataproc://synthetic/global", eventLog: "events/ID", driverLog: "output/NUMBER/driveroutput.000000000"},
+	"Dataproc":   {target: "dataproc://synthetic/global", eventLog: "events/ID", driverLog: "uuid/jobs/NUMBER/driveroutput.000000000"},
 	"Databricks": {target: "databricks://shared", eventLog: "shared/eventlog/shared_10_0_0_1/NUMBER/eventlog", driverLog: "shared/driver/log4j-active.log"},
 }
 
@@ -112,7 +112,7 @@ func (c *cloud) step(job int) string {
 
 func (c *cloud) dataprocJob(job int) string {
 	return fmt.Sprintf(`{"reference": {"jobId": "job-%d"}, "placement": {"clusterName": "gone"}, "status": {"state": %q, "stateStartTime": "2026-01-05T10:02:00Z"},
-		"sparkJob": {"properties": {"spark.eventLog.dir": "gs://logs/events"}}, "driverOutputResourceUri": "gs://logs/output/%[1]d/driveroutput"}`,
+		"sparkJob": {"properties": {"spark.eventLog.dir": "gs://logs/events"}}, "driverOutputResourceUri": "gs://logs/uuid/jobs/%[1]d/driveroutput"}`,
 		job, c.outcome(job, "DONE", "ERROR"))
 }
 
@@ -185,19 +185,19 @@ func onEachPlatform(t *testing.T, test func(t *testing.T, on platform)) {
 
 func isConfirmed(cause report.FleetCause) bool { return !cause.Likely }
 
-func TestAPlatformsJobIsReadOnceAndThenTakesOneRequestAtMost(t *testing.T) {
+func TestAPlatformsJobIsReadOnceAndThenTakesNoRequest(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, on platform) {
 		const jobs, shared = 30, 12
 		c := newCloud(t, on, jobs, idleLog(1))
 		options := scan.Options{Cache: newCache(t, t.TempDir())}
 		equal(t, run(t, c.request, options).Logs.Ranked, jobs)
-		if got := c.requests.Swap(0); got > 4*jobs+shared {
-			t.Errorf("the first scan made %d requests, want four for each of %d jobs at most", got, jobs)
+		if got := c.requests.Swap(0); got > 3*jobs+shared {
+			t.Errorf("the first scan made %d requests, want three for each of %d jobs at most", got, jobs)
 		}
 		c.downloads.Store(0)
 		run(t, c.request, options)
-		if got := c.requests.Load(); got > jobs+shared || c.downloads.Load() > 0 {
-			t.Errorf("the second made %d requests and %d downloads, want one for each of %d jobs at most, and none", got, c.downloads.Load(), jobs)
+		if got := c.requests.Load(); got > shared || c.downloads.Load() > 0 {
+			t.Errorf("the second made %d requests and %d downloads, want a few for all jobs, and none", got, c.downloads.Load())
 		}
 		c.addJob(idleLog(1))
 		equal(t, run(t, c.request, options).Logs.Ranked, jobs+1)
@@ -314,6 +314,17 @@ func TestDatabricksSaysThatTheLatestRunIsOver(t *testing.T) {
 			return true
 		}
 		equal(t, run(t, c.request, scan.Options{}).Jobs[0].Runs[1].Compared, want)
+	}
+}
+
+func TestRolledLogsInABucketAreListedTogether(t *testing.T) {
+	for _, bucket := range []string{"s3://logs/events", "gs://logs/events"} {
+		c := newCloud(t, platform{target: bucket, eventLog: "events/eventlog_v2_ID/events_1_ID"}, 30, idleLog(1))
+		options := scan.Options{Cache: newCache(t, t.TempDir())}
+		run(t, c.request, options)
+		c.requests.Store(0)
+		equal(t, run(t, c.request, options).Logs.Ranked, 30)
+		equal(t, c.requests.Load(), int32(3))
 	}
 }
 

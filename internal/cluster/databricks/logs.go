@@ -60,7 +60,7 @@ func (r *reader) list(ctx context.Context, address string) ([]location.File, err
 	if err != nil {
 		return nil, err
 	}
-	files, err := cluster.Once(r.scan, "files at "+address, func() ([]location.File, error) { return folder.Unopened(ctx) })
+	files, err := cluster.Once(r.scan, "files at "+address, func() ([]location.File, error) { return folder.Walk(ctx) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

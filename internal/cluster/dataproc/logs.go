@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -25,30 +26,28 @@ func (s *scope) addOutput(ctx context.Context, job *cluster.Job, w *workload) {
 		managed.Lack(job, "the driver's output", evidence.DriverLog, "Dataproc names no file of it; it may have gone to Cloud Logging alone")
 		return
 	}
-	folder, entries, err := managed.List(ctx, s.access, w.output[:at])
-	isPart := func(name string) bool {
-		number, isOwn := strings.CutPrefix(name, w.output[at+1:]+".")
-		return isOwn && len(number) == 9 && strings.Trim(number, "0123456789") == ""
-	}
-	entries = slices.DeleteFunc(entries, func(entry store.Entry) bool { return !isPart(entry.Name) })
+	folder := w.output[:at]
+	files, err := managed.FilesIn(ctx, s.access, folder, s.id == "" && path.Base(path.Dir(folder)) == "jobs")
+	files = slices.DeleteFunc(files, func(file location.File) bool {
+		number, isOwn := strings.CutPrefix(path.Base(file.Name), w.output[at+1:]+".")
+		return !isOwn || len(number) != 9 || strings.Trim(number, "0123456789") != ""
+	})
 	switch {
 	case err != nil:
 		managed.Lack(job, w.output, evidence.DriverLog, err.Error())
 		return
-	case len(entries) == 0 && w.hasEnded():
+	case len(files) == 0 && w.hasEnded():
 		managed.Lack(job, w.output, evidence.DriverLog, "it is not there: the driver printed nothing, or the staging bucket has been emptied")
 		return
 	}
-	slices.SortFunc(entries, func(a, b store.Entry) int { return strings.Compare(a.Name, b.Name) })
 	file := location.File{Name: safetext.Clean(w.output)}
 	var parts []location.Place
-	for _, entry := range entries {
+	for _, part := range files {
 		// The last is often empty.
-		if entry.Size > 0 {
-			part := folder.Join(entry.Name)
-			parts = append(parts, part)
-			file.Size += entry.Size
-			file.Version += part.File(ctx, entry).Fingerprint()
+		if part.Size > 0 {
+			parts = append(parts, *part.Place)
+			file.Size += part.Size
+			file.Version += part.Fingerprint()
 		}
 	}
 	// A scan fetches ahead what has a place. A watch would look only there for more.

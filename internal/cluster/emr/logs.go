@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"path"
 	"regexp"
@@ -56,20 +55,11 @@ func inS3(uri string) string {
 
 // streamsIn lists the stderr and stdout under a folder. EMR keeps scripts and lists of files beside them.
 func (s *scope) streamsIn(ctx context.Context, folder string) ([]location.File, error) {
-	opener := s.access.NewOpener()
-	defer opener.Close() //nolint:errcheck // It has only listed.
-	place, err := opener.Find(folder)
-	if err != nil {
-		return nil, err
-	}
-	files, err := cluster.Once(s.access.Scan, "files under "+folder, func() ([]location.File, error) { return place.Walk(ctx) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(slices.Clone(files), func(file location.File) bool {
+	files, err := managed.FilesIn(ctx, s.access, folder, s.stepID == "" && path.Base(path.Dir(folder)) == "steps")
+	return slices.DeleteFunc(files, func(file location.File) bool {
 		name := strings.TrimSuffix(path.Base(file.Name), ".gz")
 		return name != "stderr" && name != "stdout"
-	}), location.Cause(err)
+	}), err
 }
 
 // output is what a step printed: stderr, and then stdout.

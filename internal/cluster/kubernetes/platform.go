@@ -70,7 +70,7 @@ type scope struct {
 
 	// settled has a settledJob for each handle that a scan has listed.
 	settled sync.Map
-	isScan  bool
+	scan    *cluster.Scan
 }
 
 var namespaceName = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
@@ -79,7 +79,7 @@ var namespaceName = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
 var kindPrefix = regexp.MustCompile(`(?i)^(?:pods?|sparkapp[a-z0-9.]*)/`)
 
 func open(ctx context.Context, access cluster.Access, target string) (cluster.Scope, error) {
-	s := &scope{getenv: access.Getenv, tracks: map[string]*track{}, isScan: access.Scan != nil}
+	s := &scope{getenv: access.Getenv, tracks: map[string]*track{}, scan: access.Scan}
 	login := Login{Context: access.Flags[contextFlag], Unattended: access.Following, Getenv: access.Getenv}
 	namespace, name, _ := strings.Cut(target, "/")
 	s.name = kindPrefix.ReplaceAllString(name, "")
@@ -140,7 +140,7 @@ func (s *scope) Jobs(ctx context.Context) ([]cluster.Listing, error) {
 	var listings []cluster.Listing
 	for _, j := range jobs {
 		listings = append(listings, j.listing(s.namespace, now))
-		if s.isScan && j.isSettled(s.namespace, now) {
+		if s.scan != nil && j.isSettled(s.namespace, now) {
 			s.settled.Store(j.handle(), settledJob{job: j, unread: unread})
 		} else {
 			s.settled.Delete(j.handle())
@@ -162,7 +162,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 		return s.unlistedJob(name, s.loginErr), nil
 	}
 	if settled, ok := s.settled.Load(name); ok {
-		return s.describeSettled(ctx, settled.(settledJob)), nil
+		return s.outline(ctx, settled.(settledJob)), nil
 	}
 	t := s.trackOf(name)
 	t.mu.Lock()
@@ -256,7 +256,7 @@ func (s *scope) addSettings(j *job, read settings, answer *cluster.Job) {
 	if evidence.FindAppID(j.id) != j.id && (j.driver != nil || j.lostDriver != nil || j.application != nil) {
 		answer.NotBefore = j.began()
 	}
-	dir, err := eventLogDir(j, answer.Conf, s.getenv)
+	dir, err := s.eventLogDir(j, answer.Conf)
 	if err != nil {
 		answer.Sources = append(answer.Sources, evidence.FailedSource(evidence.KeyEventLogDir, evidence.EventLog, err))
 		return

@@ -3,11 +3,13 @@ package kubernetes
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 // settledJob is one of which a scan's list says all that the cluster will. unread is as for allJobs.
@@ -23,41 +25,56 @@ func (j *job) isSettled(namespace string, now time.Time) bool {
 	return hasEnded && !slices.ContainsFunc(j.pods(), func(pod *Pod) bool { return !sparkHasEnded(pod) })
 }
 
-// describeSettled asks for no pod again, and leaves the logs for later: a scan may have read them before.
-func (s *scope) describeSettled(ctx context.Context, settled settledJob) *cluster.Job {
-	j := settled.job
-	t := s.trackOf(j.handle())
-	answer := s.describe(ctx, t, j)
-	if j.application == nil && j.applicationRef().name != "" {
-		noteUnread(answer, j, settled.unread)
-	}
-	// A pod's UID tells it from a later one with its name.
-	objects := []any{j.pods()}
-	if j.application != nil {
-		objects = append(objects, j.application.object)
+// outline has only what a scan needs to tell whether it has read the job before, and takes no request if it has.
+func (s *scope) outline(ctx context.Context, settled settledJob) *cluster.Job {
+	// A pod's UID tells it from a later one with its name, and Spark makes its ConfigMap immutable.
+	objects := []any{settled.pods(), settled.unread == nil, ownEndpoint(s.getenv)}
+	if settled.application != nil {
+		objects = append(objects, settled.application.object)
 	}
 	// They were decoded from JSON.
 	version, _ := json.Marshal(objects)
-	answer.Version = string(version)
+	outline := &cluster.Job{ID: safetext.Clean(settled.id), Version: string(version)}
+	t := s.trackOf(settled.handle())
+	key := "folders of event logs\n" + outline.Version
+	if !s.scan.Cache.Get(key, &outline.EventLogDirs) {
+		outline.EventLogDirs = s.describe(ctx, t, settled.job).EventLogDirs
+		if outline.EventLogDirs != nil {
+			s.scan.Cache.Put(key, outline.EventLogDirs)
+		}
+	}
+	outline.Complete = func(ctx context.Context) (job *cluster.Job, isRepeatable bool) {
+		job = s.whole(ctx, t, settled)
+		job.Version = outline.Version
+		isRepeatable = t.settings.source.Status != evidence.Failed
+		for _, log := range t.logs {
+			// A kubelet that cannot get at a log answers with a line of its own, which is left out.
+			isRepeatable = isRepeatable && log.err == nil && log.received > 0
+		}
+		return job, isRepeatable
+	}
+	return outline
+}
+
+// whole asks for no pod again.
+func (s *scope) whole(ctx context.Context, t *track, settled settledJob) *cluster.Job {
+	j := settled.job
+	answer := s.describe(ctx, t, j)
 	if view, ok := answer.Manager.(jobView); ok {
 		for _, pod := range j.pods() {
 			view.listed = append(view.listed, *pod)
 		}
 	}
-	answer.AddStreams = func(ctx context.Context, to *cluster.Job) (isWhole bool) {
-		own := s.trackOf(j.handle())
-		s.readLogs(ctx, own, j)
-		isWhole = true
-		for uid, log := range own.logs {
-			if s.wasReplaced(ctx, log) {
-				delete(own.logs, uid)
-				isWhole = false
-			}
-			// A kubelet that cannot get at a log answers with a line of its own, which is left out.
-			isWhole = isWhole && log.err == nil && log.received > 0
+	s.readLogs(ctx, t, j)
+	for _, log := range t.logs {
+		if s.wasReplaced(ctx, log) {
+			log.podLog = &podLog{pod: log.pod, limits: log.limits}
+			log.err = errors.New("a newer pod has taken its name")
 		}
-		own.listLogs(j, to)
-		return isWhole
+	}
+	t.listLogs(j, answer)
+	if j.application == nil && j.applicationRef().name != "" {
+		noteUnread(answer, j, settled.unread)
 	}
 	return answer
 }

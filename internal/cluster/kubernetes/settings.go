@@ -120,7 +120,7 @@ func (a *application) manifest() cluster.Document {
 const eventLogAdvice = "submit it with --conf spark.eventLog.enabled=true --conf spark.eventLog.dir=s3a://BUCKET/spark-events, or another store or volume"
 
 // eventLogDir returns the folder that has a job's event log, or why it cannot be read from here.
-func eventLogDir(j *job, conf *evidence.Conf, getenv func(string) string) (string, error) {
+func (s *scope) eventLogDir(j *job, conf *evidence.Conf) (string, error) {
 	if conf == nil {
 		return "", errors.New("the job's configuration could not be read; add --log-dir DIR or --history URL")
 	}
@@ -133,17 +133,17 @@ func eventLogDir(j *job, conf *evidence.Conf, getenv func(string) string) (strin
 	case err != nil:
 		return "", fmt.Errorf("%s is no address that can be read; add --log-dir DIR or --history URL", dir)
 	case address.Scheme == "" || address.Scheme == "file":
-		return folderOfPod(j, address.Path)
+		return s.folderOfPod(j, address.Path)
 	case strings.HasPrefix(address.Scheme, "s3"):
-		return dir, checkEndpoint(j.endpointOf(conf, address.Host), address.Host, getenv)
+		return dir, checkEndpoint(j.endpointOf(conf, address.Host), address.Host, s.getenv)
 	}
 	return dir, nil
 }
 
 // folderOfPod takes a path in the driver's pod for one of this host only if it has the job's log, as a shared volume does.
-func folderOfPod(j *job, dir string) (string, error) {
+func (s *scope) folderOfPod(j *job, dir string) (string, error) {
 	// A folder that cannot be listed has no log for this purpose.
-	entries, _ := os.ReadDir(dir)
+	entries, _ := cluster.Once(s.scan, "this host's "+dir, func() ([]fs.DirEntry, error) { return os.ReadDir(dir) })
 	if j.id != "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.Contains(entry.Name(), j.id) }) {
 		return dir, nil
 	}
@@ -190,10 +190,14 @@ func (j *job) endpointOf(conf *evidence.Conf, bucket string) string {
 	return cmp.Or(get("fs.s3a.bucket."+bucket+".endpoint"), get("fs.s3a.endpoint"))
 }
 
+func ownEndpoint(getenv func(string) string) string {
+	return cmp.Or(getenv("AWS_ENDPOINT_URL_S3"), getenv("AWS_ENDPOINT_URL"))
+}
+
 // checkEndpoint refuses a bucket that is not at AWS, until the user has named its server. Whoever may submit a job must
 // not get to choose where another user's keys are sent, and at AWS that bucket would be a stranger's.
 func checkEndpoint(endpoint, bucket string, getenv func(string) string) error {
-	if endpoint == "" || getenv("AWS_ENDPOINT_URL_S3")+getenv("AWS_ENDPOINT_URL") != "" || strings.Contains(endpoint, ".amazonaws.com") {
+	if endpoint == "" || ownEndpoint(getenv) != "" || strings.Contains(endpoint, ".amazonaws.com") {
 		return nil
 	}
 	return fmt.Errorf("it is in the bucket %s at %s; to have your keys sent there, set AWS_ENDPOINT_URL_S3 to that store's address as this host reaches it", bucket, endpoint)

@@ -2,12 +2,9 @@
 package managed
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,8 +12,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
-	"github.com/gpudoctor/gpudoctor/internal/storage/location"
-	"github.com/gpudoctor/gpudoctor/internal/storage/store"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -61,21 +56,6 @@ var cloudScheme = regexp.MustCompile(`^(?:s3[an]?|gs|abfss?|wasbs?)://`)
 
 // IsInStore is false of a place on the cluster itself, which a path with no scheme is too.
 func IsInStore(address string) bool { return cloudScheme.MatchString(address) }
-
-// List returns a folder's entries, which are the caller's own, and none if it does not exist.
-func List(ctx context.Context, access cluster.Access, address string) (location.Place, []store.Entry, error) {
-	opener := access.NewOpener()
-	defer opener.Close() //nolint:errcheck // It has only listed.
-	folder, err := opener.Find(address)
-	if err != nil {
-		return folder, nil, err
-	}
-	entries, err := cluster.Once(access.Scan, "entries of "+address, func() ([]store.Entry, error) { return folder.List(ctx) })
-	if errors.Is(err, fs.ErrNotExist) {
-		return folder, nil, nil
-	}
-	return folder, slices.Clone(entries), location.Cause(err)
-}
 
 // Age is how long something ran or has run. end is zero while it runs.
 func Age(start, end time.Time) evidence.Millis {

@@ -170,8 +170,19 @@ func (b listedBlob) entry() store.Entry {
 }
 
 func (c *container) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[store.Entry, error] {
+	return c.list(ctx, prefix, pageSize, false)
+}
+
+func (c *container) ListFlat(ctx context.Context, prefix string) iter.Seq2[store.Entry, error] {
+	return c.list(ctx, prefix, 0, true)
+}
+
+func (c *container) list(ctx context.Context, prefix string, pageSize int, isFlat bool) iter.Seq2[store.Entry, error] {
 	return objects.Pages(func(token string) ([]store.Entry, string, error) {
-		query := url.Values{"restype": {"container"}, "comp": {"list"}, "delimiter": {"/"}, "include": {"metadata"}}
+		query := url.Values{"restype": {"container"}, "comp": {"list"}, "include": {"metadata"}}
+		if !isFlat {
+			query.Set("delimiter", "/")
+		}
 		if prefix != "" {
 			query.Set("prefix", prefix)
 		}

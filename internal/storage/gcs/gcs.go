@@ -130,8 +130,19 @@ func (b *bucket) Head(ctx context.Context, key string) (objects.Head, error) {
 }
 
 func (b *bucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[store.Entry, error] {
+	return b.list(ctx, prefix, pageSize, false)
+}
+
+func (b *bucket) ListFlat(ctx context.Context, prefix string) iter.Seq2[store.Entry, error] {
+	return b.list(ctx, prefix, 0, true)
+}
+
+func (b *bucket) list(ctx context.Context, prefix string, pageSize int, isFlat bool) iter.Seq2[store.Entry, error] {
 	return objects.Pages(func(token string) ([]store.Entry, string, error) {
-		query := url.Values{"prefix": {prefix}, "delimiter": {"/"}, "fields": {"nextPageToken,prefixes,items(" + objectFields + ")"}}
+		query := url.Values{"prefix": {prefix}, "fields": {"nextPageToken,prefixes,items(" + objectFields + ")"}}
+		if !isFlat {
+			query.Set("delimiter", "/")
+		}
 		if token != "" {
 			query.Set("pageToken", token)
 		}

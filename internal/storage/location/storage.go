@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,14 +65,27 @@ func (p Place) OpenAt(ctx context.Context, offset int64) (io.ReadCloser, error) 
 // List returns a folder's files and folders, but for hidden ones such as Hadoop's checksums, and for pipes and
 // devices, which would block.
 func (p Place) List(ctx context.Context) ([]store.Entry, error) {
-	all, err := p.store.List(ctx, p.path)
-	var entries []store.Entry
-	for _, entry := range all {
-		if !strings.HasPrefix(entry.Name, ".") && entry.Name != "" && entry.Name != "__MACOSX" && !entry.Special {
-			entries = append(entries, entry)
+	entries, err := p.store.List(ctx, p.path)
+	return slices.DeleteFunc(entries, isHidden), err
+}
+
+// listDeep is List, but for a store.DeepLister, where it is that one's ListDeep.
+func (p Place) listDeep(ctx context.Context) ([]store.Entry, error) {
+	deep, ok := p.store.(store.DeepLister)
+	if !ok {
+		return p.List(ctx)
+	}
+	entries, err := deep.ListDeep(ctx, p.path)
+	return slices.DeleteFunc(entries, isHidden), err
+}
+
+func isHidden(entry store.Entry) bool {
+	for name := range strings.SplitSeq(entry.Name, "/") {
+		if strings.HasPrefix(name, ".") || name == "" || name == "__MACOSX" {
+			return true
 		}
 	}
-	return entries, err
+	return entry.Special
 }
 
 // File returns the file that is listed at the place.
@@ -115,7 +129,7 @@ func (o *Opener) Files(ctx context.Context, place Place) ([]File, error) {
 		return nil, err
 	}
 	if entry.Folder {
-		return walk(ctx, place, MaxFiles, errTooMany)
+		return walk(ctx, place, Place.List, MaxFiles, errTooMany)
 	}
 	in, err := place.OpenAt(ctx, 0)
 	if err != nil {

@@ -25,7 +25,7 @@ func (o *Opener) Tree(ctx context.Context, root Place) ([]File, error) {
 
 // Walk is Tree for what is known to be a folder, and so takes fewer requests.
 func (p Place) Walk(ctx context.Context) ([]File, error) {
-	files, err := walk(ctx, p, store.MaxListed, store.ErrTooManyListed)
+	files, err := walk(ctx, p, Place.listDeep, store.MaxListed, store.ErrTooManyListed)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return files, err
 }
@@ -37,7 +37,7 @@ func (p Place) Unopened(ctx context.Context) ([]File, error) {
 	case err != nil:
 		return nil, err
 	case entry.Folder:
-		return walk(ctx, p, MaxFiles, errTooMany)
+		return walk(ctx, p, Place.List, MaxFiles, errTooMany)
 	}
 	return []File{p.File(ctx, entry)}, nil
 }
@@ -54,19 +54,21 @@ func LocalTree(name string) []File {
 	if entry, _ := root.store.Stat(ctx, root.path); !entry.Folder {
 		return nil
 	}
-	files, _ := walk(ctx, root, store.MaxListed, store.ErrTooManyListed)
+	files, _ := walk(ctx, root, Place.List, store.MaxListed, store.ErrTooManyListed)
 	return files
 }
 
 // Folder lists the files of a file system that is built in, or is an archive.
 func Folder(folder fs.FS, name string) ([]File, error) {
 	root := Place{store: fsStore{FS: folder}, prefix: name + "/", path: "."}
-	files, err := walk(context.Background(), root, MaxFiles, errTooMany)
+	files, err := walk(context.Background(), root, Place.List, MaxFiles, errTooMany)
 	for i := range files {
 		files[i].Place = nil
 	}
 	return files, err
 }
+
+type lister func(Place, context.Context) ([]store.Entry, error)
 
 // listing is one folder's part of a walk.
 type listing struct {
@@ -79,7 +81,7 @@ type listing struct {
 
 // walk lists the files under a folder, and fails with errLimit past so many files and folders. It lists many folders at
 // once, as a store that keeps rolled logs has one for each application.
-func walk(ctx context.Context, root Place, limit int64, errLimit error) ([]File, error) {
+func walk(ctx context.Context, root Place, list lister, limit int64, errLimit error) ([]File, error) {
 	top := &listing{folder: root}
 	var seen atomic.Int64
 	level := []*listing{top}
@@ -92,7 +94,7 @@ func walk(ctx context.Context, root Place, limit int64, errLimit error) ([]File,
 		for _, l := range level {
 			group.Go(func() error {
 				if seen.Load() <= limit {
-					l.fill(ctx)
+					l.fill(ctx, list)
 					seen.Add(int64(len(l.entries)))
 				}
 				return nil
@@ -114,9 +116,9 @@ func walk(ctx context.Context, root Place, limit int64, errLimit error) ([]File,
 	return top.appendFiles(ctx, nil), nil
 }
 
-func (l *listing) fill(ctx context.Context) {
+func (l *listing) fill(ctx context.Context, list lister) {
 	l.err = crash.AsError(func() (err error) {
-		l.entries, err = l.folder.List(ctx)
+		l.entries, err = list(l.folder, ctx)
 		return err
 	})
 	for _, entry := range l.entries {

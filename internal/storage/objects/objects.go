@@ -38,7 +38,12 @@ type Head struct {
 func Refused(err error) error { return errorkind.Mark(err, fs.ErrPermission) }
 
 // NewStore returns the store of a bucket.
-func NewStore(bucket Bucket) store.Store { return objectStore{bucket: bucket} }
+func NewStore(bucket Bucket) store.Store {
+	if flat, ok := bucket.(FlatBucket); ok {
+		return flatStore{objectStore: objectStore{bucket: bucket}, flat: flat}
+	}
+	return objectStore{bucket: bucket}
+}
 
 type objectStore struct{ bucket Bucket }
 
@@ -79,11 +84,15 @@ func (s objectStore) Stat(ctx context.Context, at string) (store.Entry, error) {
 const hadoopMarker = "_$folder$"
 
 func (s objectStore) List(ctx context.Context, at string) ([]store.Entry, error) {
-	prefix := prefixOf(at)
+	return entriesOf(prefixOf(at), s.bucket.List(ctx, prefixOf(at), 0))
+}
+
+// entriesOf turns the keys under a prefix into files and folders.
+func entriesOf(prefix string, keys iter.Seq2[store.Entry, error]) ([]store.Entry, error) {
 	var entries []store.Entry
 	folders := map[string]bool{}
 	listed := 0
-	for entry, err := range s.bucket.List(ctx, prefix, 0) {
+	for entry, err := range keys {
 		if err != nil {
 			return nil, err
 		}

@@ -165,10 +165,18 @@ func (b *bucket) Head(ctx context.Context, key string) (objects.Head, error) {
 }
 
 func (b *bucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[store.Entry, error] {
+	return b.list(ctx, prefix, pageSize, false)
+}
+
+func (b *bucket) ListFlat(ctx context.Context, prefix string) iter.Seq2[store.Entry, error] {
+	return b.list(ctx, prefix, 0, true)
+}
+
+func (b *bucket) list(ctx context.Context, prefix string, pageSize int, isFlat bool) iter.Seq2[store.Entry, error] {
 	return func(yield func(store.Entry, error) bool) {
 		err := b.inRegion(func(client *minio.Client) error {
 			ctx := context.WithValue(ctx, tokensKey{}, &httpclient.PageTokens{Limit: objects.MaxPages})
-			for object := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: pageSize}) {
+			for object := range client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix, MaxKeys: pageSize, Recursive: isFlat}) {
 				if object.Err != nil || !yield(entryOf(object), nil) {
 					return object.Err
 				}

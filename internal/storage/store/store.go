@@ -21,6 +21,12 @@ type Store interface {
 	Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error)
 }
 
+// DeepLister is a Store that can list what lies in a folder's subfolders too, without a request for each.
+type DeepLister interface {
+	// ListDeep names its entries by their paths within the folder. A folder among them is yet to be listed.
+	ListDeep(ctx context.Context, path string) ([]Entry, error)
+}
+
 // Entry is a file or a folder.
 type Entry struct {
 	Name   string

@@ -63,7 +63,7 @@ func (b *Bucket) get(key string) (object, bool) {
 	return found, ok
 }
 
-func (b *Bucket) under(prefix string) []object {
+func (b *Bucket) under(prefix string, isFlat bool) []object {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	var all []object
@@ -74,7 +74,7 @@ func (b *Bucket) under(prefix string) []object {
 		switch {
 		case !isUnder:
 			return all
-		case !isDeeper:
+		case !isDeeper, isFlat:
 			all = append(all, b.objects[key])
 		case len(all) == 0 || all[len(all)-1].key != prefix+folder+"/":
 			all = append(all, object{key: prefix + folder + "/", isPrefix: true})
@@ -84,8 +84,8 @@ func (b *Bucket) under(prefix string) []object {
 }
 
 // page makes the second page of each listing empty, as the real stores may any.
-func (b *Bucket) page(prefix, token string) (page []object, next string) {
-	all := b.under(prefix)
+func (b *Bucket) page(r *http.Request, token string) (page []object, next string) {
+	all := b.under(r.FormValue("prefix"), r.FormValue("delimiter") == "")
 	size := cmp.Or(b.PageSize, mockPage)
 	if token == "gap" {
 		return nil, strconv.Itoa(size)
@@ -125,7 +125,7 @@ func (b *Bucket) S3(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Query().Has("location"):
 		fmt.Fprint(w, "<LocationConstraint/>")
 	case key == "":
-		page, next := b.page(r.FormValue("prefix"), r.FormValue("continuation-token"))
+		page, next := b.page(r, r.FormValue("continuation-token"))
 		fmt.Fprintf(w, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated><NextContinuationToken>%s</NextContinuationToken>", next != "", next)
 		for _, o := range page {
 			if o.isPrefix {
@@ -152,7 +152,7 @@ func (b *Bucket) GCS(w http.ResponseWriter, r *http.Request) {
 	found, exists := b.get(strings.TrimPrefix(rest, "/"))
 	switch {
 	case inBucket && rest == "":
-		page, next := b.page(r.FormValue("prefix"), r.FormValue("pageToken"))
+		page, next := b.page(r, r.FormValue("pageToken"))
 		var items []lt.Object
 		var prefixes []string
 		for _, o := range page {
@@ -181,7 +181,7 @@ func (b *Bucket) Azure(w http.ResponseWriter, r *http.Request) {
 	case name != BucketName:
 		Refuse(w, http.StatusNotFound, "ContainerNotFound")
 	case r.FormValue("comp") == "list":
-		page, next := b.page(r.FormValue("prefix"), r.FormValue("marker"))
+		page, next := b.page(r, r.FormValue("marker"))
 		fmt.Fprint(w, "\ufeff<?xml version=\"1.0\" encoding=\"utf-8\"?><EnumerationResults><Blobs>")
 		for _, o := range page {
 			if o.isPrefix {
@@ -210,7 +210,7 @@ func (b *Bucket) WebHDFS(w http.ResponseWriter, r *http.Request) {
 		return lt.Object{"pathSuffix": name, "type": kind, "length": len(o.content), "modificationTime": o.modified.UnixMilli()}
 	}
 	found, exists := b.get(key)
-	children := b.under(key + "/")
+	children := b.under(key+"/", false)
 	found.isPrefix = len(children) > 0
 	offset, _ := strconv.Atoi(r.FormValue("offset"))
 	switch operation := r.FormValue("op"); {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -46,6 +47,7 @@ func Suite(t *testing.T, subject Subject) {
 		{name: "tree", run: readsATree},
 		{name: "names", run: readsAnyName},
 		{name: "pages", run: listsEveryPage},
+		{name: "deep", run: walksAsItLists},
 		{name: "missing", run: saysWhatIsMissing},
 		{name: "growing", run: followsAGrowingFile},
 		{name: "throttled", run: waitsAsAsked},
@@ -88,6 +90,26 @@ func newTrial(t *testing.T, subject Subject, folder string) *trial {
 	tr.root = root
 	tr.opener = NewOpener(t, env)
 	return tr
+}
+
+// walksAsItLists holds the one listing of a bucket's whole tree to those of its folders.
+func walksAsItLists(t *trial) {
+	names := []string{"a", "b/c", "b/d/e", "b/.crc", ".hidden/f", "b-1/empty", "__MACOSX/g"}
+	for _, name := range names {
+		t.put(name, strings.TrimSuffix(path.Base(name), "empty"))
+	}
+	describe := func(files []location.File) (lines []string) {
+		for _, file := range files {
+			lines = append(lines, file.Fingerprint()+file.Name)
+		}
+		slices.Sort(lines)
+		return lines
+	}
+	walked, err := t.place("").Walk(t.Context())
+	lt.Must(t.T, err)
+	if got, want := describe(walked), describe(t.files("")); !slices.Equal(got, want) || len(got) != 4 {
+		t.Errorf("got %q, want the four of %q", got, want)
+	}
 }
 
 func (t *trial) put(name, content string) { t.subject.Put(t.folder+"/"+name, content) }
