@@ -94,6 +94,18 @@ func TestWhatTheLogDoesNotShowIsUnknown(t *testing.T) {
 	}
 }
 
+// Spark prints try_divide(p, p) AS r as (p / p) AS r, whatever the types and the mode.
+func TestArithmeticIsUnknownWhereItsTryVariantIsRefused(t *testing.T) {
+	for _, operator := range []string{"+", "-", "*", "/", "%"} {
+		log := logOf(inUTC, selecting("(cast(p#3 as double) "+operator+" 2.0)"))
+		for release, want := range map[support.Release]plan.Counts{"25.04": runs, "26.08": untold} {
+			if got := previewOf(t, lt.Request(log), release).Operators; got != want {
+				t.Errorf("%s on %s: got %+v, want %+v", operator, release, got, want)
+			}
+		}
+	}
+}
+
 func TestTheJVMsZoneCountsToo(t *testing.T) {
 	conf := lt.Cluster.With("spark.driver.extraJavaOptions", "-Duser.timezone=Europe/Paris", "spark.sql.session.timeZone", "UTC")
 	if got := previewOf(t, lt.Request(logOf(conf, selecting("date_trunc(day, ts#2, Some(UTC))"))), "").Operators; got != stays {

@@ -286,7 +286,7 @@ func (c *checker) arithmetic(t *evidence.Term) {
 		c.refuse(t, "the plugin has no try_ variant of it")
 	case isOperator && t.Unsure:
 		c.suspect(t, "the plugin refuses its try_ variant, which a plan prints in the same way")
-	case isOperator && (c.ansi || canWrapAround(t)):
+	case isOperator:
 		c.addGap("a plan prints try_add, try_divide and the like, which the plugin refuses, as plain arithmetic")
 	}
 	if t.Class == "ApproximatePercentile" && c.ansi && t.Type.May(spark.Integral|spark.Decimal) {
@@ -295,12 +295,6 @@ func (c *checker) arithmetic(t *evidence.Term) {
 	if isSum && len(t.Arguments) > 0 && t.Arguments[0].Type.Is(spark.Floating) {
 		c.needs(t, "adding up floats", "variableFloatAgg.enabled")
 	}
-}
-
-// canWrapAround is for arithmetic on an integer column. Outside ANSI mode, only there does a try_ function change a result.
-func canWrapAround(t *evidence.Term) bool {
-	isColumn := func(operand *evidence.Term) bool { return operand.Class == evidence.ColumnClass }
-	return t.Class != "Remainder" && t.Type.Is(spark.Integral) && slices.ContainsFunc(t.Arguments, isColumn)
 }
 
 // beforeANSI refuses what can overflow.
@@ -321,7 +315,7 @@ func (c *checker) beforeANSI(t *evidence.Term) {
 
 func (c *checker) cast(t *evidence.Term, from *spark.Type) {
 	if t.Name == "try_cast" {
-		c.refuse(t, "the plugin has no try_cast")
+		c.refuse(t, "try_cast is not supported on the GPU")
 		return
 	}
 	switch c.casts(from, t.Type) {

@@ -42,6 +42,9 @@ func expressionOf(t *evidence.Term, withPattern bool) *evidence.Expression {
 		return nil
 	}
 	e := &evidence.Expression{Class: t.Class, Function: functionOf(t), Qualified: t.Qualified, Columns: appendColumns(nil, t)}
+	if t.Class == "Cast" {
+		e.Keyword = t.Type.Name
+	}
 	var pattern *evidence.Term
 	if withPattern {
 		pattern = patternOf(t)

@@ -38,7 +38,7 @@ func describePreview(r *report.Report) Content {
 	for i, cause := range p.CPU {
 		c.Lines = append(c.Lines, Line{Label: "CPU", Text: previewCause(cause), Priority: causePriority(i, Useful)})
 		if cause.Steps != nil {
-			c.Lines = append(c.Lines, Line{Label: "fix", Text: strings.Join(strings.Fields(cause.Steps.String()), " "), Verbose: true})
+			c.Lines = append(c.Lines, Line{Label: "fix", Text: previewFix(cause), Verbose: true})
 		}
 	}
 	for i, cause := range p.Unknown {
@@ -71,6 +71,15 @@ func previewCounts(p *report.Preview, sparkVersion string) string {
 func previewCause(c report.PreviewCause) string {
 	subject := cmp.Or(human.List(c.Calls, 2), human.List(c.Operators, 3))
 	return fmt.Sprintf("%s: %s (%s)", subject, c.Reason, human.Count(c.Count, "operator"))
+}
+
+// previewFix is one line, in which quotes set apart what is to be pasted.
+func previewFix(c report.PreviewCause) string {
+	var parts []string
+	for _, line := range c.Steps.Lines() {
+		parts = append(parts, cmp.Or(line.Words, "`"+line.ToPaste()+"`"))
+	}
+	return strings.Join(parts, " ")
 }
 
 func ceiling(p *report.Preview) string {
