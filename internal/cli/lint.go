@@ -45,7 +45,8 @@ whether that cluster can grant the request.
 
 Of a configuration that may hold secrets only the lines to change are printed, unless --reveal is given.
 
-Exit codes: 0 passed; 1 a finding reached --fail-on; 2 wrong usage, or input that cannot be read.`,
+Exit codes: 0 passed; 1 a finding reached --fail-on; 2 wrong usage, or input that cannot be read;
+3 you set --fail-on, and no setting had a value to check.`,
 		Example: `  gpudoctor lint submit.sh
   gpudoctor lint -- spark-submit --conf spark.task.resource.gpu.amount=1 job.py
   gpudoctor lint $SPARK_HOME/conf --master http://master:8080
@@ -123,6 +124,9 @@ func (o *lintOptions) run(cmd *cobra.Command, env Environment, request lint.Requ
 	// Only now is it known which files the configuration led to.
 	if err := o.output.writer.Protect(slices.Concat(input.Paths, output.FilesOfJob(request.Command))...); err != nil {
 		return err
+	}
+	if result.NothingChecked {
+		o.output.unchecked = result.Headline
 	}
 	return writeCheckup(cmd, &o.output, result, result.Findings, render.Lint)
 }

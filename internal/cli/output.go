@@ -52,6 +52,9 @@ type outputFlags struct {
 	// prepare sets these.
 	writer *output.Writer
 	level  gate.FailOn
+
+	// unchecked says why no finding could have been made, or is empty.
+	unchecked string
 }
 
 func (f *outputFlags) register(cmd *cobra.Command, verboseUsage string, offered []render.Format) {
@@ -70,18 +73,27 @@ func (f *outputFlags) prepare(cmd *cobra.Command, env Environment, inputs ...str
 }
 
 // writeCheckup writes the result of lint, cluster or node, and returns errFailed if its findings do not pass.
+// A --fail-on that the user set is a gate, as in check, and does not pass on what was not checked.
 func writeCheckup[R any](cmd *cobra.Command, f *outputFlags, result R, findings []report.Finding, text func(io.Writer, R, render.TextOptions) error) error {
-	err := f.writer.Checkup(cmd.OutOrStdout(), render.Checkup{
+	checkup := render.Checkup{
 		Command:  cmd.CommandPath(),
 		Result:   result,
 		Text:     func(w io.Writer, options render.TextOptions) error { return text(w, result, options) },
 		Findings: findings,
 		Fails:    f.level.Reaches,
-	})
-	if err == nil && slices.ContainsFunc(findings, f.level.Reaches) {
-		return errFailed
 	}
-	return err
+	if cmd.Flags().Changed("fail-on") && f.level != gate.Never {
+		checkup.Undecided = f.unchecked
+	}
+	switch err := f.writer.Checkup(cmd.OutOrStdout(), checkup); {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(findings, f.level.Reaches):
+		return errFailed
+	case checkup.Undecided != "":
+		return errUndecided
+	}
+	return nil
 }
 
 var (

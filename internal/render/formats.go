@@ -58,6 +58,8 @@ type Checkup struct {
 	Findings []report.Finding
 	// Fails tells the findings that JUnit counts as failures.
 	Fails func(report.Finding) bool
+	// Undecided says why the lack of such findings is no pass, or is empty.
+	Undecided string
 }
 
 // WriteCheckup draws a checkup. Markdown and JUnit hold its findings, and its text for all that they do not say.
@@ -76,5 +78,5 @@ func WriteCheckup(w io.Writer, format Format, c Checkup, options TextOptions) er
 	if format == AsMarkdown {
 		return FindingsMarkdown(w, c.Command, text.String(), c.Findings, options.Verbose)
 	}
-	return FindingsJUnit(w, c.Command, text.String(), c.Findings, c.Fails)
+	return FindingsJUnit(w, c, text.String())
 }

@@ -109,7 +109,11 @@ func TestFindingsAlone(t *testing.T) {
 	text := "\x1b[1m2 faults\x1b[0m\n```\n" + strings.Repeat("more\n", 300)
 	var junit, markdown strings.Builder
 	err := errors.Join(render.FindingsMarkdown(&markdown, "gpudoctor lint", text, findings, false),
-		render.FindingsJUnit(&junit, "gpudoctor lint", text, findings, func(f report.Finding) bool { return f.Severity == "error" }))
+		render.FindingsJUnit(&junit, render.Checkup{
+			Command:  "gpudoctor lint",
+			Findings: findings,
+			Fails:    func(f report.Finding) bool { return f.Severity == "error" },
+		}, text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -89,9 +89,18 @@ func JUnit(w io.Writer, r *report.Report) error {
 }
 
 // FindingsJUnit is JUnit for any other command, from its text report and its findings.
-func FindingsJUnit(w io.Writer, command, text string, findings []report.Finding, fails func(report.Finding) bool) error {
-	suite := junitSuite{Properties: []junitProperty{{"command", command}}, Cases: []junitCase{reportCase(text)}}
-	suite.addFindings(findings, fails)
+func FindingsJUnit(w io.Writer, c Checkup, text string) error {
+	suite := junitSuite{Properties: []junitProperty{{"command", c.Command}}, Cases: []junitCase{reportCase(text)}}
+	if c.Undecided != "" {
+		gate := report.Gate{
+			Name:    report.GateFailOn,
+			Title:   report.GateFailOn,
+			Outcome: report.Undecided,
+			Message: c.Undecided,
+		}
+		suite.Cases = append(suite.Cases, gateCase(gate, nil))
+	}
+	suite.addFindings(c.Findings, c.Fails)
 	return suite.write(w)
 }
 
