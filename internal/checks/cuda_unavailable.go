@@ -23,10 +23,15 @@ On a cluster the cause is only in the executor's stderr: the driver logs "Comman
 		What: needsLog.What,
 		Met:  func(app *evidence.App) bool { return needsLog.Met(app) || app.Env == nil && app.Intended != nil },
 	},
-	steps: constantFix(fix.Join(
-		fix.Action("See that nvidia-smi, run where the executor runs (in its container too), shows a GPU and a recent driver."),
-		fix.Intro("To try the job without a GPU:",
-			fix.OneLine(fix.Set(evidence.KeyMode, "explainOnly"), fix.Set(evidence.KeySkipDeviceCheck, "true")).Optional()))),
+	steps: func(a *verdict.Assessment, _ string) fix.Steps {
+		skip := fix.Set(evidence.KeySkipDeviceCheck, "true")
+		if a.Plugin.ExplainOnly.Origin.Seen() && !a.App.Conf().Is(evidence.KeySkipDeviceCheck, "true") {
+			return fix.Intro("Explain-only mode needs no GPU, but the plugin looks for one unless you add:", skip)
+		}
+		return fix.Join(
+			fix.Action("See that nvidia-smi, run where the executor runs (in its container too), shows a GPU and a recent driver."),
+			fix.Intro("To try the job without a GPU:", fix.OneLine(fix.Set(evidence.KeyMode, "explainOnly"), skip).Optional()))
+	},
 }
 
 // podsWithNoGPUInConf stays quiet where an executor can take a GPU of its host unasked.

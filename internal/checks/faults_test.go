@@ -313,6 +313,18 @@ func TestACancelledSubqueryOrWriteHasNotFailed(t *testing.T) {
 	}
 }
 
+func TestExplainOnlyModeIsToldToSkipTheDevice(t *testing.T) {
+	const mode = "26/01/05 10:00:00 WARN RapidsPluginUtils: RAPIDS Accelerator is in explain only mode, to disable set `spark.rapids.sql.enabled` to false.\n"
+	const failure = "26/01/05 10:00:01 ERROR RapidsExecutorPlugin: Exception in the executor plugin, shutting down!\n" +
+		"ai.rapids.cudf.CudaFatalException: 35 cudaErrorInsufficientDriver CUDA driver version is insufficient for CUDA runtime version\n"
+	for log, want := range map[string]string{mode + failure: "Explain-only mode needs no GPU", failure: "See that nvidia-smi"} {
+		found := lt.Findings(lt.Check(t, spark355+log), "cuda-unavailable")
+		if len(found) != 1 || !strings.HasPrefix(found[0].Fix, want) {
+			t.Errorf("got %+v, want one fix that starts with %q", found, want)
+		}
+	}
+}
+
 const callStarts = "    return_value = get_return_value(\n                   ^^^^^^^^^^^^^^^^^\n"
 
 // throughPy4J is a traceback with so much code under Py4J's frame.
