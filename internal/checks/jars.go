@@ -33,7 +33,7 @@ func jarFor(a *verdict.Assessment, scala string, arm bool) fix.Steps {
 	}
 	runtimesScala, release := spark.DatabricksJar(runtimeOf(c))
 	if runtimeOf(c) == "" {
-		release = spark.SuggestedRelease(sparkVersion)
+		release = cmp.Or(spark.ReleasesFor(sparkVersion).PatchOf(a.Previewed), spark.SuggestedRelease(sparkVersion))
 	}
 	release = cmp.Or(release, used.Version, strings.TrimSuffix(a.Plugin.Version, "-SNAPSHOT"))
 	scala = cmp.Or(scala, runtimesScala, spark.UsualScala(sparkVersion), used.Scala)
@@ -114,6 +114,14 @@ func pluginJars(app *evidence.App) []namedPlugin {
 		jars = append(jars, namedPlugin{PluginJar: jar, key: "", fact: evidence.Fact{Text: "the class path has " + name, Origin: c.Origin}})
 	}
 	return jars
+}
+
+// ReleaseOfJar is that of the plugin's jar which an application names or has on its class path, or "".
+func ReleaseOfJar(app *evidence.App) string {
+	if jars := pluginJars(app); jars != nil {
+		return jars[0].Version
+	}
+	return ""
 }
 
 var shuffleShim = regexp.MustCompile(`^com\.nvidia\.spark\.rapids\.spark(\d+)\.RapidsShuffleManager$`)

@@ -18,7 +18,7 @@ func TestARMHostsNeedTheirOwnJar(t *testing.T) {
 		logged("the right jar", on("Linux", lt.Loaded.With("spark.jars", "rapids-4-spark_2.12-25.04.0-cuda11-arm64.jar")).End(), ""),
 	)
 	run(t, "plugin-not-configured",
-		logged("the jar to add", on("Linux", lt.Cluster).Query(lt.CPUQuery(10)).End(), "info", "-25.04.0-cuda11-arm64.jar"),
+		logged("the jar to add", on("Linux", lt.Cluster).Query(lt.CPUQuery(10)).End(), "info", "-26.08.1-cuda12-arm64.jar"),
 		logged("it is there", on("Linux", plain).Query(lt.GPUQuery(10)).End(), ""),
 	)
 }

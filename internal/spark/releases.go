@@ -91,6 +91,16 @@ func (r Releases) Contain(release string) bool {
 	return r.First != "" && release >= r.First && (r.Last == "" || release < r.Last+"~")
 }
 
+// PatchOf turns a release such as 25.02 into the version of a jar that is among them. It is "" if none is.
+func (r Releases) PatchOf(release string) string {
+	for _, version := range []string{newestRelease, release + ".0", r.First} {
+		if release != "" && strings.HasPrefix(version, release+".") && r.Contain(version) {
+			return version
+		}
+	}
+	return ""
+}
+
 // JarName is the file of a release. The one with no classifier is for x86-64 alone.
 func JarName(scala, release string, arm bool) string {
 	classifier := ""

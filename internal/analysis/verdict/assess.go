@@ -33,6 +33,8 @@ type Assessment struct {
 	Part
 	Plugin Plugin
 	Ladder Ladder
+	// Previewed is the release of the plugin, as 25.04, that the report has a preview for. Its fixes name the same.
+	Previewed string
 
 	Operators plan.Counts
 	// Predicted is nil but for an explain-only run whose driver log lists every operator.

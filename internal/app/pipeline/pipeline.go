@@ -47,11 +47,15 @@ func Report(app *evidence.App, options Options) (*report.Report, error) {
 // FromAssessment is Report for an application whose selected part has been assessed already.
 func FromAssessment(a *verdict.Assessment, options Options) *report.Report {
 	t := timing.Of(a)
+	preview := previewOf(a, t, options)
+	if preview != nil {
+		a.Previewed = preview.PluginVersion
+	}
 	findings, skipped := checks.Run(a, t)
 	r := applicationReport(a, t, findings, skipped, options.Detail)
 	noteOwnCodeOnGPU(r, a)
 	addEvents(r, slices.Concat(eventsOf(a, findings), options.Events))
-	r.Preview = previewOf(a, t, options)
+	r.Preview = preview
 	r.SetPrice(options.Price)
 	return r
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/support"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/timing"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
+	"github.com/gpudoctor/gpudoctor/internal/checks"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
@@ -17,7 +19,9 @@ import (
 const previewedCauses = 100
 
 func previewOf(a *verdict.Assessment, t *timing.Timing, options Options) *report.Preview {
-	p := preview.Of(a, t, options.PluginVersion)
+	// A job that has the plugin's jar would load that release. One that the tables do not cover is left empty.
+	own, _ := support.ParseRelease(checks.ReleaseOfJar(a.App))
+	p := preview.Of(a, t, cmp.Or(options.PluginVersion, own))
 	if p == nil {
 		return nil
 	}
