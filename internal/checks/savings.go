@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/timing"
@@ -23,17 +22,28 @@ const (
 // unlessUnfinished is how severityOfWaste reads in a check's Severity.
 var unlessUnfinished = "It is only info for a run that failed, or that is in its first " + human.Duration(shortRecord)
 
-// A taskCost is the most task time that each stage would lose with a fault cured.
-type taskCost map[*verdict.Stage]evidence.Millis
+// A taskCost is the most task time that each of its stages would lose with a fault cured.
+type taskCost struct {
+	stages []*verdict.Stage
+	lost   func(*verdict.Stage) evidence.Millis
+}
 
 func costOf(stages []*verdict.Stage, lost func(*verdict.Stage) evidence.Millis) taskCost {
-	cost := taskCost{}
-	for _, s := range stages {
-		if time := min(lost(s), s.Time()); time > 0 {
-			cost[s] = time
-		}
+	return taskCost{
+		stages: stagesWhere(stages, func(s *verdict.Stage) bool { return min(lost(s), s.Time()) > 0 }),
+		lost:   func(s *verdict.Stage) evidence.Millis { return min(lost(s), s.Time()) },
 	}
-	return cost
+}
+
+// saving replays the stages without the cost.
+func (c taskCost) saving(t *timing.Timing) evidence.Millis {
+	stages := verdict.SetOf(c.stages)
+	return t.SavedWithout(func(s *verdict.Stage) evidence.Millis {
+		if !stages.Has(s) {
+			return 0
+		}
+		return c.lost(s)
+	})
 }
 
 // wholeStages is the cost of a fault whose part in its stages no metric tells.
@@ -65,7 +75,7 @@ func setSavings(found []Finding, t *timing.Timing) {
 	slices.SortStableFunc(costly, func(a, b *Finding) int { return cmp.Compare(*b.Saves, *a.Saves) })
 	for i, f := range costly {
 		if i < mostReplays {
-			f.Saves = new(t.SavedWithout(func(s *verdict.Stage) evidence.Millis { return f.cost[s] }))
+			f.Saves = new(f.cost.saving(t))
 		}
 		// A saving never lowers a severity: on test data, what takes no time can be most of the work in production.
 		if f.warnsFrom > 0 && isWorthSaving(*f.Saves, t.WorkingTime(), f.warnsFrom) {
@@ -77,13 +87,10 @@ func setSavings(found []Finding, t *timing.Timing) {
 
 // roughSaving is the time for which the stages had tasks running, which a record may not tell.
 func (c taskCost) roughSaving(t *timing.Timing) (saves evidence.Millis, known bool) {
-	for s := range c {
-		if len(s.Busy) == 0 {
-			return 0, false
-		}
+	if len(c.stages) == 0 || slices.ContainsFunc(c.stages, func(s *verdict.Stage) bool { return len(s.Busy) == 0 }) {
+		return 0, false
 	}
-	busy := timing.BusyTimes(slices.Collect(maps.Keys(c)))
-	return min(busy.Length(), t.WorkingTime()), len(c) > 0
+	return min(timing.BusyTimes(c.stages).Length(), t.WorkingTime()), true
 }
 
 func percentOf(part, whole evidence.Millis) float64 {
@@ -118,15 +125,6 @@ func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) (picked 
 		}
 	}
 	return picked
-}
-
-// isOneOf returns a quick test for one of the stages.
-func isOneOf(stages []*verdict.Stage) func(*verdict.Stage) bool {
-	set := make(map[*verdict.Stage]bool, len(stages))
-	for _, s := range stages {
-		set[s] = true
-	}
-	return func(s *verdict.Stage) bool { return set[s] }
 }
 
 func largest[T any](list []T, size func(T) evidence.Millis) T {

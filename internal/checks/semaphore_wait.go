@@ -39,7 +39,7 @@ More than that means that fewer tasks get in than were meant to. From 25.06 the 
 			}
 			return s.Cost.SemaphoreWait
 		})
-		stages, excess, worst := sumOverStages(a, func(s *verdict.Stage) evidence.Millis { return unexplained[s] })
+		stages, excess, worst := sumOverStages(a, func(s *verdict.Stage) evidence.Millis { return unexplained[s.Index] })
 		share := a.Time.Share(excess)
 		if share < semaphoreShare {
 			return nil
@@ -63,23 +63,23 @@ More than that means that fewer tasks get in than were meant to. From 25.06 the 
 	},
 }
 
-// netOfOverlaps returns each stage's excess, less its part of what the stages that ran beside it had to spare.
-func netOfOverlaps(a *verdict.Assessment, excessOf func(*verdict.Stage) evidence.Millis) map[*verdict.Stage]evidence.Millis {
+// netOfOverlaps returns each stage's excess by its Index, less its part of what the stages that ran beside it had to spare.
+func netOfOverlaps(a *verdict.Assessment, excessOf func(*verdict.Stage) evidence.Millis) []evidence.Millis {
 	stages := slices.DeleteFunc(slices.Clone(a.Stages), func(s *verdict.Stage) bool { return s.Cost == nil })
 	slices.SortStableFunc(stages, func(x, y *verdict.Stage) int { return cmp.Compare(x.Start, y.Start) })
-	net := map[*verdict.Stage]evidence.Millis{}
+	net := make([]evidence.Millis, len(a.AllStages))
 	for len(stages) > 0 {
 		var end, over, sum evidence.Millis
 		n := 0
 		for ; n < len(stages) && (n == 0 || stages[n].Start < end); n++ {
 			excess := excessOf(stages[n])
-			net[stages[n]] = max(excess, 0)
+			net[stages[n].Index] = max(excess, 0)
 			end = max(end, stageEnd(a.App, stages[n]))
 			over += max(excess, 0)
 			sum += excess
 		}
 		for _, s := range stages[:n] {
-			net[s] = evidence.Millis(float64(net[s]) * float64(max(sum, 0)) / float64(max(over, 1)))
+			net[s.Index] = evidence.Millis(float64(net[s.Index]) * float64(max(sum, 0)) / float64(max(over, 1)))
 		}
 		stages = stages[n:]
 	}

@@ -35,7 +35,7 @@ func canBeDivided(s *verdict.Stage, t *timing.Timing) bool {
 
 // withDivision grades a finding on stages that would be quicker with other tasks.
 func withDivision(found []Finding, a *verdict.Assessment, t *timing.Timing, stages []*verdict.Stage) []Finding {
-	saves := t.SavedIfSplit(isOneOf(stages))
+	saves := t.SavedIfSplit(verdict.SetOf(stages).Has)
 	if saves == 0 {
 		return nil
 	}

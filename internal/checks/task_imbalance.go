@@ -86,7 +86,7 @@ func savedIfSpread(t *timing.Timing, all []imbalance) evidence.Millis {
 		stages = append(stages, p.stage)
 		lost += p.lost
 	}
-	return max(t.SavedIfSpread(isOneOf(stages)), min(lost, t.Wall.Total()))
+	return max(t.SavedIfSpread(verdict.SetOf(stages).Has), min(lost, t.Wall.Total()))
 }
 
 // imbalances returns the stages that piled up, if the time lost in all is worth a finding. A loop loses a little in

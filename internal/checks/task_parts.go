@@ -28,9 +28,8 @@ func boundByFinding(a *verdict.Assessment, t *timing.Timing, part timing.TaskPar
 		return nil
 	}
 	cost := costOf(onGPU, func(s *verdict.Stage) evidence.Millis { return t.TaskPartsOf(s).Time[part] })
-	timeOf := func(s *verdict.Stage) evidence.Millis { return cost[s] }
-	worst := largest(onGPU, timeOf)
-	text := fmt.Sprintf("stage %d: %s of %s %s", worst.ID, human.Duration(cost[worst]), human.Duration(worst.Time()), doing)
+	worst := largest(onGPU, cost.lost)
+	text := fmt.Sprintf("stage %d: %s of %s %s", worst.ID, human.Duration(cost.lost(worst)), human.Duration(worst.Time()), doing)
 	message := fmt.Sprintf("GPU stages spent %s of their task time %s", human.Percent(percentOf(parts.Time[part], parts.Total())), doing)
 	if parts.Known(timing.GPUWork) {
 		message += ", and " + human.Percent(percentOf(parts.Time[timing.GPUWork], parts.Total())) + " on the GPU"
@@ -40,7 +39,7 @@ func boundByFinding(a *verdict.Assessment, t *timing.Timing, part timing.TaskPar
 	if _, known := cost.roughSaving(t); !known {
 		return found
 	}
-	saves := t.SavedWithout(timeOf)
+	saves := cost.saving(t)
 	if isWorthSaving(saves, t.Wall.Total(), boundSaving) && !t.IsPacedByStream() {
 		found[0].Severity = severityOfWaste(a, t)
 	}

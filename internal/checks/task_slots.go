@@ -131,7 +131,7 @@ func savedOnMoreSlots(a *verdict.Assessment, t *timing.Timing, s verdict.Shape, 
 	if _, known := wholeStages(stages).roughSaving(t); !known || slots <= s.Slots() {
 		return nil
 	}
-	return new(t.SavedOnMoreSlots(isOneOf(stages), float64(slots)/float64(s.Slots())))
+	return new(t.SavedOnMoreSlots(verdict.SetOf(stages).Has, float64(slots)/float64(s.Slots())))
 }
 
 var wastedCores = regexp.MustCompile(`runnable tasks = (\d+)\).* resource (\S+) limiting .* to: (\d+)`)

@@ -46,7 +46,7 @@ func locate(findings []Finding, a *verdict.Assessment) {
 		if citesBystanders(f.Code) {
 			continue
 		}
-		w := work{stages: slices.AppendSeq(slices.Clone(f.stages), maps.Keys(f.cost)), entries: slices.Clone(f.entries)}
+		w := work{stages: slices.Concat(f.stages, f.cost.stages), entries: slices.Clone(f.entries)}
 		for _, fact := range f.Evidence {
 			w.stages = append(w.stages, cited[fact.Origin].stages...)
 			w.entries = append(w.entries, cited[fact.Origin].entries...)
@@ -96,11 +96,10 @@ func citedWork(findings []Finding, a *verdict.Assessment) map[evidence.Origin]wo
 
 func (w work) actions() []evidence.CallSite {
 	timeAt := map[evidence.CallSite]evidence.Millis{}
-	counted := map[*verdict.Stage]bool{}
+	counted := verdict.StageSet{}
 	count := func(stages []*verdict.Stage) {
 		for _, s := range stages {
-			if !counted[s] {
-				counted[s] = true
+			if counted.Add(s) {
 				timeAt[actionOf(s)] += s.Time()
 			}
 		}
@@ -108,7 +107,7 @@ func (w work) actions() []evidence.CallSite {
 	count(w.stages)
 	for _, e := range w.entries {
 		// A stream can have several actions, of which the stages tell the right ones.
-		if slices.ContainsFunc(e.Stages, func(s *verdict.Stage) bool { return counted[s] }) {
+		if slices.ContainsFunc(e.Stages, counted.Has) {
 			continue
 		}
 		count(e.Stages)

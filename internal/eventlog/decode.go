@@ -147,22 +147,31 @@ func decoded[E any](fold func(*Reader, *E)) *handler {
 	})
 }
 
+// A reused event has been decoded into many times, and its lists have so many bytes of room.
+type reused[E any] struct {
+	event E
+	room  int
+}
+
 func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *handler {
-	spare := &sync.Pool{New: func() any { return new(E) }}
+	spare := &sync.Pool{New: func() any { return new(reused[E]) }}
 	return &handler{
 		decode: func(d *decoder, line []byte) (any, error) {
-			value := spare.Get()
-			err := d.Unmarshal(line, value)
-			if e, ok := value.(interface{ decodeScopes(d *decoder) }); ok && err == nil {
+			value := spare.Get().(*reused[E]) //nolint:forcetypeassert // It is from the pool.
+			added, err := d.Overwrite(line, &value.event)
+			value.room += added
+			if e, ok := any(&value.event).(interface{ decodeScopes(d *decoder) }); ok && err == nil {
 				e.decodeScopes(d)
 			}
 			return value, err
 		},
 		fold: func(r *Reader, e event) error {
-			value := e.value.(*E) //nolint:forcetypeassert // It is from the pool.
-			err := fold(r, value, e.text)
-			*value = *new(E)
-			spare.Put(value)
+			value := e.value.(*reused[E]) //nolint:forcetypeassert // It is from the pool.
+			err := fold(r, &value.event, e.text)
+			// Plans of all shapes would otherwise leave each event room for any of them.
+			if value.room <= 2*len(e.text) {
+				spare.Put(value)
+			}
 			return err
 		},
 	}

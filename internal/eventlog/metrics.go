@@ -69,7 +69,7 @@ func (r *Reader) declareMetrics(q *evidence.Query, root *planInfo) {
 	place := 0
 	var declare func(node *planInfo, reused bool)
 	declare = func(node *planInfo, reused bool) {
-		if node == nil {
+		if node.isMissing() {
 			return
 		}
 		// What lies under a Reused node repeats operators that can come later in the plan, and the time is theirs.
@@ -79,8 +79,8 @@ func (r *Reader) declareMetrics(q *evidence.Query, root *planInfo) {
 			metrics.Declare(node.Name, place, node.Metrics)
 		}
 		place++
-		for _, child := range node.Children {
-			declare(child, reused || strings.HasPrefix(node.Name, "Reused"))
+		for i := range node.Children {
+			declare(&node.Children[i], reused || strings.HasPrefix(node.Name, "Reused"))
 		}
 	}
 	declare(root, false)

@@ -11,15 +11,18 @@ import (
 type planInfo struct {
 	Name     string `json:"nodeName"`
 	Text     string `json:"simpleString"`
-	Children []*planInfo
+	Children []planInfo
 	Metrics  []intake.SQLMetric
 	Metadata struct{ Location, ReadSchema string }
 }
 
+// isMissing is true of the empty plan too, which Spark 4 writes for a query that fails before it is planned.
+func (p *planInfo) isMissing() bool { return p.Name == "" && len(p.Children) == 0 }
+
 // An unbuiltPlan is a running query's latest. Adaptive execution writes the whole plan again after each stage, and only
 // the last is kept, so its nodes are made when they are needed.
 type unbuiltPlan struct {
-	root        *planInfo
+	root        planInfo
 	description quickjson.Raw
 }
 
@@ -31,16 +34,18 @@ func (r *Reader) updatePlan(q *evidence.Query, e *queryEvent) {
 	// Each plan of a stream counts among its variants.
 	if q.OfStream() != "" || q.End != 0 || !isUnbuilt && len(r.unbuilt) == maxUnbuiltPlans {
 		delete(r.unbuilt, q)
-		q.Plan = r.intake.Plan(r.plan(e.Plan, e.PlanText), q.OfStream())
+		q.Plan = r.intake.Plan(r.plan(&e.Plan, e.PlanText), q.OfStream())
 		return
 	}
 	r.unbuilt[q] = unbuiltPlan{root: e.Plan, description: append(earlier.description[:0], e.PlanText...)}
+	// The event is used again, and must not write over the plan that is kept.
+	e.Plan = earlier.root
 }
 
 // buildPlan comes before any use of the query's Plan.
 func (r *Reader) buildPlan(q *evidence.Query) {
 	if latest, isUnbuilt := r.unbuilt[q]; isUnbuilt {
-		q.Plan = r.plan(latest.root, latest.description)
+		q.Plan = r.plan(&latest.root, latest.description)
 		delete(r.unbuilt, q)
 	}
 }
@@ -60,8 +65,8 @@ func (r *Reader) plan(info *planInfo, description quickjson.Raw) *evidence.Node 
 
 func (r *Reader) node(info *planInfo) *evidence.Node {
 	children := slices.Grow([]*evidence.Node(nil), len(info.Children))
-	for _, child := range info.Children {
-		if child != nil {
+	for i := range info.Children {
+		if child := &info.Children[i]; !child.isMissing() {
 			children = append(children, r.node(child))
 		}
 	}

@@ -17,10 +17,10 @@ type queryEvent struct {
 	// Details is the stack of its action.
 	Details  string
 	Time     evidence.Millis
-	Plan     *planInfo `json:"sparkPlanInfo"`
-	Settings settings  `json:"modifiedConfigs"`
-	Tags     []string  `json:"jobTags"`
-	Group    string    `json:"jobGroupId"`
+	Plan     planInfo `json:"sparkPlanInfo"`
+	Settings settings `json:"modifiedConfigs"`
+	Tags     []string `json:"jobTags"`
+	Group    string   `json:"jobGroupId"`
 	// PlanText has what the texts of the plan's nodes leave out.
 	PlanText quickjson.Raw `json:"physicalPlanDescription"`
 }
@@ -99,13 +99,13 @@ func (r *Reader) queryStart(e *queryEvent) {
 		q.Root = r.intake.BatchRoot(q, e.Description)
 	}
 	r.applySettings(&e.Settings, q)
-	if e.Plan == nil {
+	q.Origin = r.at
+	if e.Plan.isMissing() {
 		return
 	}
-	r.declareMetrics(q, e.Plan)
-	root := r.plan(e.Plan, e.PlanText)
+	r.declareMetrics(q, &e.Plan)
+	root := r.plan(&e.Plan, e.PlanText)
 	q.Plan = r.intake.Plan(root, q.OfStream())
-	q.Origin = r.at
 	if r.app.Env == nil || r.app.Env.Is(evidence.KeyMode, "explainOnly") {
 		q.FirstPlan = r.intake.FirstPlan(root, q.OfStream())
 	}
@@ -124,12 +124,12 @@ func (r *Reader) query(id int) *evidence.Query {
 }
 
 func (r *Reader) queryUpdate(e *queryEvent) {
-	if e.Plan == nil {
+	if e.Plan.isMissing() {
 		return
 	}
 	r.ledger.queries.mention(e.ID, r.app.LastEvent)
 	q := r.query(e.ID)
-	r.declareMetrics(q, e.Plan)
+	r.declareMetrics(q, &e.Plan)
 	r.updatePlan(q, e)
 	q.Origin = r.at
 }

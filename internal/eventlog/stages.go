@@ -89,13 +89,14 @@ func (r *Reader) jobStart(e *jobStartEvent) {
 	r.ledger.jobs.begin(e.ID, job.Start)
 	r.ledger.openJobs[e.ID] = job
 	last := 0
-	for _, info := range e.Stages {
-		r.ledger.stages.begin(info.ID, job.Start)
-		last = max(last, info.ID)
+	for i := range e.Stages {
+		r.ledger.stages.begin(e.Stages[i].ID, job.Start)
+		last = max(last, e.Stages[i].ID)
 	}
-	for _, info := range e.Stages {
+	for i := range e.Stages {
+		info := &e.Stages[i]
 		if stage := r.stages[info.ID]; stage == nil || !stage.Origin.Seen() {
-			stage = &evidence.Stage{ID: info.ID, Job: job, Code: r.code(&info), Profile: info.Profile, Width: info.Width, Final: info.ID == last}
+			stage = &evidence.Stage{ID: info.ID, Job: job, Code: r.code(info), Profile: info.Profile, Width: info.Width, Final: info.ID == last}
 			r.stages[info.ID] = stage
 			job.Pending = append(job.Pending, stage)
 		}
@@ -154,7 +155,7 @@ func (r *Reader) jobEnd(e *jobEndEvent) {
 	}
 	job.Pending = nil
 	delete(r.jobs, e.ID)
-	r.merger.JobEnded()
+	r.merger.JobEnded(job)
 	r.mergeOldWork()
 }
 

@@ -32,9 +32,22 @@ func (m *Merged) Times(start, end Millis) iter.Seq2[Millis, Millis] {
 	return m.Runs.All()
 }
 
+// First returns the start and the end of the first run, given those of the work itself.
+func (m *Merged) First(start, end Millis) (from, to Millis) {
+	if m != nil {
+		for from, to := range m.Runs.All() {
+			return from, to
+		}
+	}
+	return start, end
+}
+
 // Last returns the start and the end of the run that began last, given those of the work itself.
 func (m *Merged) Last(start, end Millis) (from, to Millis) {
-	for s, e := range m.Times(start, end) {
+	if m == nil {
+		return start, end
+	}
+	for s, e := range m.Runs.All() {
 		if s >= from {
 			from = s
 			to = e

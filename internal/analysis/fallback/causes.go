@@ -87,7 +87,9 @@ type finder struct {
 	// inSomePlan has the causes that some plan has shown, harmless or not.
 	inSomePlan map[string]bool
 	// ofLine has the causes of each line that has the same in any plan.
-	ofLine map[*evidence.ExplainOp][]*Cause
+	ofLine  map[*evidence.ExplainOp][]*Cause
+	locator Locator
+	walker  plan.Walker
 }
 
 // pluginPlanned is false where everything is on the CPU for want of the plugin. A driver whose executors failed did plan.
@@ -270,7 +272,7 @@ func (f *finder) fromEntry(e *verdict.Entry) {
 			root = q.FirstPlan
 			lineOf = func(n *evidence.Node) *evidence.ExplainOp { return f.a.Predicted.Queries[q].Lines[n] }
 		}
-		operators := plan.Operators(root)
+		operators := f.walker.Operators(root)
 		found := f.inPlan(q, operators, lineOf, stages)
 		harmless := harmlessKind(operators)
 		for _, c := range found {
@@ -283,7 +285,11 @@ func (f *finder) fromEntry(e *verdict.Entry) {
 		if e.Kind == verdict.StreamEntry {
 			disownBatches(found)
 		}
-		unknown = append(unknown, slices.DeleteFunc(operators, func(op *plan.Operator) bool { return op.Place != plan.Unknown })...)
+		for _, op := range operators {
+			if op.Place == plan.Unknown {
+				unknown = append(unknown, &plan.Operator{Node: op.Node, Place: op.Place})
+			}
+		}
 	}
 	if len(unknown) > 0 && !f.bridged && f.a.Predicted == nil {
 		causes = append(causes, f.inStages(stages, causes, unknown)...)
@@ -301,7 +307,7 @@ func (f *finder) inPlan(q *evidence.Query, operators []*plan.Operator, lineOf fu
 	if regions == nil {
 		return nil
 	}
-	stagesOf := StagesOf(q, operators, stages)
+	located := f.locator.Locate(q, operators, stages)
 	var causes []*Cause
 	var unexplained []*Cause
 	for _, region := range regions {
@@ -329,7 +335,7 @@ func (f *finder) inPlan(q *evidence.Query, operators []*plan.Operator, lineOf fu
 				its = unexplained
 			}
 			for _, c := range its {
-				c.addOperator(plan.NodeName(op.Node), stagesOf(op), len(its))
+				c.addOperator(plan.NodeName(op.Node), located.StagesOf(op), len(its))
 				c.Functions = appendNew(c.Functions, op.Bridged...)
 			}
 		}
@@ -367,14 +373,11 @@ func (f *finder) inStages(stages []*verdict.Stage, known []*Cause, unknown []*pl
 	for _, c := range known {
 		groups = append(groups, c.ranIn...)
 	}
-	isExplained := map[*verdict.Stage]bool{}
-	for _, stage := range stagesIn(groups) {
-		isExplained[stage] = true
-	}
+	explained := verdict.SetOf(stagesIn(groups))
 	c := &Cause{}
 	var ran []*verdict.Stage
 	for _, stage := range stages {
-		if names := plan.CPUScopes(stage.Code.Scopes); len(names) > 0 && !isExplained[stage] {
+		if names := plan.CPUScopes(stage.Code.Scopes); len(names) > 0 && !explained.Has(stage) {
 			c.Operators = append(c.Operators, names...)
 			c.Origin = stage.Origin
 			ran = append(ran, stage)
@@ -387,9 +390,9 @@ func (f *finder) inStages(stages []*verdict.Stage, known []*Cause, unknown []*pl
 	var causes []*Cause
 	for _, op := range unknown {
 		its := splitReasons(f.reasons(f.index.Find(op.Node)))
-		for _, explained := range its {
-			explained.addOperator(op.Name, group, len(its))
-			explained.Origin = c.Origin
+		for _, cause := range its {
+			cause.addOperator(op.Name, group, len(its))
+			cause.Origin = c.Origin
 		}
 		causes = append(causes, its...)
 	}

@@ -46,8 +46,9 @@ type Guess struct {
 
 // Guesser names likely causes where there is no explain output. They change no Cause, and so no gate.
 type Guesser struct {
-	a     *verdict.Assessment
-	judge *support.Judge
+	a      *verdict.Assessment
+	judge  *support.Judge
+	walker plan.Walker
 }
 
 // NewGuesser goes by the tables that are nearest to the release that ran.
@@ -121,7 +122,7 @@ func (l *likelyCauses) add(q *evidence.Query, n *evidence.Node) bool {
 func (g *Guesser) operators(names map[string]bool, e *verdict.Entry) iter.Seq2[*evidence.Query, *plan.Operator] {
 	return func(yield func(*evidence.Query, *plan.Operator) bool) {
 		for _, q := range e.Distinct() {
-			for _, op := range plan.Operators(q.Plan) {
+			for _, op := range g.walker.Operators(q.Plan) {
 				isAbout := op.Place == plan.CPU && g.a.Plugin.On(q) && names[plan.NodeName(op.Node)]
 				if isAbout && !yield(q, op) {
 					return
@@ -137,11 +138,6 @@ func withOrigin(reasons []evidence.Reason, origin evidence.Origin) []evidence.Re
 		reasons[i].Origin = origin
 	}
 	return reasons
-}
-
-// StagesOf returns a function that gives the stages in which an operator of a query's plan ran.
-func StagesOf(q *evidence.Query, operators []*plan.Operator, stages []*verdict.Stage) func(*plan.Operator) *StageGroup {
-	return locate(operators, stagesOfPlan(q, stages))
 }
 
 // Calls returns the texts of the calls that have the cause.

@@ -1,6 +1,8 @@
 package fallback
 
 import (
+	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
@@ -11,6 +13,9 @@ import (
 // stagesOfPlan picks, from the stages of an entry, those that ran the query's plan. A plan with none of its own, such
 // as a stream's that ends in foreachBatch, ran as part of the executions nested in it.
 func stagesOfPlan(q *evidence.Query, stages []*verdict.Stage) []*verdict.Stage {
+	if !slices.ContainsFunc(stages, func(s *verdict.Stage) bool { return s.Query().Plan != q.Plan }) {
+		return stages
+	}
 	var own, nested []*verdict.Stage
 	for _, s := range stages {
 		if s.Query().Plan == q.Plan {
@@ -37,47 +42,120 @@ func newStageGroup(stages []*verdict.Stage) *StageGroup {
 }
 
 func (g *StageGroup) add(other *StageGroup) {
-	g.Stages = append(g.Stages, other.Stages...)
+	if g.Stages == nil {
+		g.Stages = slices.Clip(other.Stages)
+	} else {
+		g.Stages = append(g.Stages, other.Stages...)
+	}
 	g.time += other.time
 }
 
 // stagesIn returns each stage of the groups once.
 func stagesIn(groups []*StageGroup) []*verdict.Stage {
-	var stages []*verdict.Stage
-	for _, group := range distinct(groups) {
-		stages = append(stages, group.Stages...)
+	stages := make([]*verdict.Stage, 0, len(groups))
+	seen := verdict.StageSet{}
+	// A group of one costs no more to add again than to look up.
+	added := map[*StageGroup]bool{}
+	for _, group := range groups {
+		if len(group.Stages) > 1 {
+			if added[group] {
+				continue
+			}
+			added[group] = true
+		}
+		for _, s := range group.Stages {
+			if seen.Add(s) {
+				stages = append(stages, s)
+			}
+		}
 	}
-	return distinct(stages)
+	if len(stages) == 0 {
+		return nil
+	}
+	return stages
 }
 
-// locate returns a function that gives the stages in which an operator ran. Each stage goes to the fragments of the
-// plan that it fits best. A fragment that no stage fits takes the stages with CPU work that fit no fragment.
-func locate(operators []*plan.Operator, stages []*verdict.Stage) func(*plan.Operator) *StageGroup {
-	byCode := groupByCode(stages)
+// A Locator finds the stages in which operators ran. Its zero value is ready.
+type Locator struct {
+	// layouts are by a hash of a plan's names and its stages' code, which thousands of queries can have alike.
+	layouts map[uint64]*layout
+}
+
+// maxLayouts is how many a Locator keeps. Past it, it starts afresh.
+const maxLayouts = 1000
+
+// A layout says which fragments of a plan the stages of each code fit best.
+type layout struct {
+	fragments *plan.Fragments
+	best      [][]int
+}
+
+// Located has the stages of each fragment of one plan, and then those that fit none.
+type Located struct {
+	fragments *plan.Fragments
+	groups    []StageGroup
+}
+
+// Locate takes all the operators of a query's plan, and the stages of its entry. Each stage goes to the fragments of the
+// plan that it fits best.
+func (l *Locator) Locate(q *evidence.Query, operators []*plan.Operator, stages []*verdict.Stage) Located {
+	byCode := groupByCode(stagesOfPlan(q, stages))
+	layout := l.layoutOf(operators, byCode)
+	groups := make([]StageGroup, layout.fragments.Len()+1)
+	for i, best := range layout.best {
+		if best == nil && byCode[i].Stages[0].Class != verdict.GPU {
+			groups[len(groups)-1].add(&byCode[i])
+		}
+		for _, fragment := range best {
+			groups[fragment].add(&byCode[i])
+		}
+	}
+	return Located{fragments: layout.fragments, groups: groups}
+}
+
+// StagesOf returns the stages in which an operator ran. A fragment that no stage fits takes the stages with CPU work
+// that fit no fragment.
+func (l Located) StagesOf(op *plan.Operator) *StageGroup {
+	if found := &l.groups[l.fragments.Of(op)]; found.Stages != nil {
+		return found
+	}
+	return &l.groups[len(l.groups)-1]
+}
+
+var seed = maphash.MakeSeed()
+
+func (l *Locator) layoutOf(operators []*plan.Operator, byCode []StageGroup) *layout {
+	var key uint64
+	add := func(hash uint64) { key = bits.RotateLeft64(key*0x9e3779b97f4a7c15, 29) ^ hash }
+	for _, op := range operators {
+		add(maphash.String(seed, op.Name))
+		add(uint64(len(op.Children)))
+	}
+	for _, alike := range byCode {
+		add(maphash.Comparable(seed, alike.Stages[0].Code))
+	}
+	if known := l.layouts[key]; known != nil {
+		return known
+	}
+	if l.layouts == nil || len(l.layouts) == maxLayouts {
+		l.layouts = map[uint64]*layout{}
+	}
+	l.layouts[key] = newLayout(operators, byCode)
+	return l.layouts[key]
+}
+
+func newLayout(operators []*plan.Operator, byCode []StageGroup) *layout {
 	visible := map[string]bool{}
 	for _, alike := range byCode {
 		for _, scope := range alike.Stages[0].Code.Scopes {
 			visible[scope] = true
 		}
 	}
-	fragments := plan.NewFragments(operators, visible)
-	located := make([]StageGroup, fragments.Len()+1)
-	unplaced := &located[fragments.Len()]
+	l := &layout{fragments: plan.NewFragments(operators, visible)}
 	for _, alike := range byCode {
-		best := fragments.Fitting(alike.Stages[0].Code.Scopes)
-		if best == nil && alike.Stages[0].Class != verdict.GPU {
-			unplaced.add(&alike)
-		}
-		for _, fragment := range best {
-			located[fragment].add(&alike)
-		}
+		l.best = append(l.best, l.fragments.Fitting(alike.Stages[0].Code.Scopes))
 	}
-	return func(op *plan.Operator) *StageGroup {
-		if found := &located[fragments.Of(op)]; found.Stages != nil {
-			return found
-		}
-		return unplaced
-	}
+	return l
 }
 
 func groupByCode(stages []*verdict.Stage) (groups []StageGroup) {
@@ -94,9 +172,11 @@ func groupByCode(stages []*verdict.Stage) (groups []StageGroup) {
 	return groups
 }
 
-// plannedStages are those of an entry's stages that the plugin had a say in.
+// plannedStages are those of an entry's stages that the plugin had a say in. The list must not be changed.
 func (f *finder) plannedStages(e *verdict.Entry) []*verdict.Stage {
-	return slices.DeleteFunc(slices.Clone(e.Stages), func(s *verdict.Stage) bool {
-		return s.Code == nil || s.Query() == nil || !f.a.Plugin.On(s.Query())
-	})
+	isOther := func(s *verdict.Stage) bool { return s.Code == nil || s.Query() == nil || !f.a.Plugin.On(s.Query()) }
+	if !slices.ContainsFunc(e.Stages, isOther) {
+		return e.Stages
+	}
+	return slices.DeleteFunc(slices.Clone(e.Stages), isOther)
 }

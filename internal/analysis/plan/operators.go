@@ -107,26 +107,38 @@ type Operator struct {
 }
 
 // Operators returns a plan's nodes, each before its children, leaving out what lies under a Reused node.
-func Operators(root *evidence.Node) []*Operator {
+func Operators(root *evidence.Node) []*Operator { return new(Walker).Operators(root) }
+
+// A Walker is for going through thousands of plans, and keeps its room from one to the next. Its zero value is ready.
+type Walker struct {
+	room []Operator
+	all  []*Operator
+}
+
+// Operators is the function of that name, but its result is valid only until the next call.
+func (w *Walker) Operators(root *evidence.Node) []*Operator {
 	if root == nil {
 		return nil
 	}
-	// A long log has its plans walked many times, so each walk allocates once.
-	operators := make([]Operator, countNodes(root))
-	all := make([]*Operator, 0, len(operators))
-	var visit func(n *evidence.Node, parent *Operator, provisional bool)
-	visit = func(n *evidence.Node, parent *Operator, provisional bool) {
-		op := &operators[len(all)]
-		*op = Operator{Node: n, Parent: parent, Place: place(n, parent, provisional), Index: len(all)}
-		all = append(all, op)
-		if !strings.HasPrefix(n.Name, "Reused") {
-			for _, child := range n.Children {
-				visit(child, op, provisional || n.Provisional)
-			}
+	count := countNodes(root)
+	if count > len(w.room) {
+		w.room = make([]Operator, count)
+		w.all = make([]*Operator, count)
+	}
+	w.all = w.all[:0]
+	w.visit(root, nil, false)
+	return w.all
+}
+
+func (w *Walker) visit(n *evidence.Node, parent *Operator, provisional bool) {
+	op := &w.room[len(w.all)]
+	*op = Operator{Node: n, Parent: parent, Place: place(n, parent, provisional), Index: len(w.all)}
+	w.all = append(w.all, op)
+	if !strings.HasPrefix(n.Name, "Reused") {
+		for _, child := range n.Children {
+			w.visit(child, op, provisional || n.Provisional)
 		}
 	}
-	visit(root, nil, false)
-	return all
 }
 
 func countNodes(n *evidence.Node) int {

@@ -72,6 +72,8 @@ func (p *Preview) bound(a *verdict.Assessment, t *timing.Timing, w *walk) {
 // walk goes through the plans of one application.
 type walk struct {
 	judge   *support.Judge
+	locator fallback.Locator
+	walker  plan.Walker
 	sawText bool
 	tallies []*tally
 	counts  map[*support.Ruling]*tally
@@ -88,7 +90,7 @@ type tally struct {
 
 func (w *walk) entry(e *verdict.Entry) (counts plan.Counts) {
 	for _, q := range e.Distinct() {
-		operators := plan.Operators(q.Plan)
+		operators := w.walker.Operators(q.Plan)
 		// The plugin leaves Delta Lake's own queries alone, and they are not the user's to change.
 		if plan.IsDeltaMetadata(operators) {
 			w.markStuck(q, e, operators, nil)
@@ -125,10 +127,10 @@ func (w *walk) count(ruling *support.Ruling, op *plan.Operator, runs int) {
 // markStuck goes by a plan's fragments. One stage can fit several, and is stuck only if all of them are.
 func (w *walk) markStuck(q *evidence.Query, e *verdict.Entry, operators []*plan.Operator, places map[*plan.Operator]plan.Place) {
 	stages := slices.DeleteFunc(slices.Clone(e.Stages), func(s *verdict.Stage) bool { return s.Code == nil || s.Query() == nil })
-	stagesOf := fallback.StagesOf(q, operators, stages)
+	located := w.locator.Locate(q, operators, stages)
 	mayMove := map[*fallback.StageGroup]bool{}
 	for _, op := range operators {
-		group := stagesOf(op)
+		group := located.StagesOf(op)
 		mayMove[group] = mayMove[group] || places[op] == plan.GPU || places[op] == plan.Unknown
 	}
 	stuck := map[*verdict.Stage]bool{}

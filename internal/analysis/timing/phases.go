@@ -51,35 +51,20 @@ type node struct {
 var loneNode = []node{{}}
 
 func (t *Timing) findPhases() (phases []*phase) {
-	// The runs of merged work lie among those of other work, so each such query or job has phases of its own.
-	var lists [][]*recordedStage
-	listOf := map[any]int{}
-	for _, e := range t.assessment.Entries {
-		for _, s := range e.Stages {
-			if len(s.Busy) == 0 {
-				continue
-			}
-			var key any
-			if s.Merged != nil {
-				key = s.Job
-				if q := s.Query(); q != nil {
-					key = q.Root
-				}
-			}
-			list, ok := listOf[key]
-			if !ok {
-				list = len(lists)
-				listOf[key] = list
-				lists = append(lists, nil)
-			}
-			lists[list] = t.appendAttempts(lists[list], s, e)
+	var busy evidence.Intervals
+	for _, attempts := range t.attempts() {
+		stages := make([]*recordedStage, len(attempts))
+		for i := range attempts {
+			stages[i] = &attempts[i]
 		}
-	}
-	for _, stages := range lists {
 		slices.SortStableFunc(stages, func(a, b *recordedStage) int { return cmp.Compare(a.start, b.start) })
 		for len(stages) > 0 {
 			count := countOverlapping(stages)
-			if p := t.newPhase(stages[:count]); p != nil {
+			busy = busy[:0]
+			for _, s := range stages[:count] {
+				busy = s.appendBusy(busy)
+			}
+			if p := t.newPhase(stages[:count], busy.UnionInPlace()); p != nil {
 				phases = append(phases, p)
 			}
 			stages = stages[count:]
@@ -88,15 +73,41 @@ func (t *Timing) findPhases() (phases []*phase) {
 	return phases
 }
 
-func (t *Timing) appendAttempts(list []*recordedStage, s *verdict.Stage, e *verdict.Entry) []*recordedStage {
-	for start, end := range s.Merged.Times(cmp.Or(s.Start, s.Busy[0].From), t.end(s)) {
-		for attempt, pause := range s.Pauses {
-			list = append(list, &recordedStage{Stage: s, entry: e, attempt: attempt, start: start, end: pause.From})
-			start = pause.To
+// attempts returns the lists that are cut into phases. The runs of merged work lie among those of other work, so each
+// such query or job has a list of its own.
+func (t *Timing) attempts() [][]recordedStage {
+	lists := [][]recordedStage{make([]recordedStage, 0, len(t.assessment.Stages))}
+	listOf := map[any]int{}
+	for _, e := range t.assessment.Entries {
+		for _, s := range e.Stages {
+			if len(s.Busy) == 0 {
+				continue
+			}
+			list := 0
+			if s.Merged != nil {
+				var key any = s.Job
+				if q := s.Query(); q != nil {
+					key = q.Root
+				}
+				if listOf[key] == 0 {
+					listOf[key] = len(lists)
+					lists = append(lists, nil)
+				}
+				list = listOf[key]
+			}
+			lists[list] = t.appendAttempts(lists[list], s, e)
 		}
-		return append(list, &recordedStage{Stage: s, entry: e, attempt: len(s.Pauses), start: start, end: end})
 	}
-	return list
+	return lists
+}
+
+func (t *Timing) appendAttempts(list []recordedStage, s *verdict.Stage, e *verdict.Entry) []recordedStage {
+	start, end := s.Merged.First(cmp.Or(s.Start, s.Busy[0].From), t.end(s))
+	for attempt, pause := range s.Pauses {
+		list = append(list, recordedStage{Stage: s, entry: e, attempt: attempt, start: start, end: pause.From})
+		start = pause.To
+	}
+	return append(list, recordedStage{Stage: s, entry: e, attempt: len(s.Pauses), start: start, end: end})
 }
 
 // appendBusy leaves out the tasks of other attempts, and the time for which any outlived this one.
@@ -125,16 +136,13 @@ func countOverlapping(stages []*recordedStage) int {
 	return count
 }
 
-// newPhase returns nil for stages that took none of the selected time.
-func (t *Timing) newPhase(stages []*recordedStage) *phase {
-	var busy evidence.Intervals
+// newPhase takes the times at which the stages had tasks running. It returns nil if those are none of the selected time.
+func (t *Timing) newPhase(stages []*recordedStage, busy evidence.Intervals) *phase {
 	var work float64
 	for _, s := range stages {
 		s.tasks = batchesOf(s)
-		busy = s.appendBusy(busy)
 		work += s.work() * float64(s.Merged.Count())
 	}
-	busy = busy.UnionInPlace()
 	if len(busy) == 0 {
 		return nil
 	}

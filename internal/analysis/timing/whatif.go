@@ -122,10 +122,6 @@ func (t *Timing) busyWithOtherWork() evidence.Millis {
 	if len(a.Stages) == len(a.AllStages) {
 		return 0
 	}
-	selected := map[*verdict.Stage]bool{}
-	for _, s := range a.Stages {
-		selected[s] = true
-	}
-	others := slices.DeleteFunc(slices.Clone(a.AllStages), func(s *verdict.Stage) bool { return selected[s] })
+	others := slices.DeleteFunc(slices.Clone(a.AllStages), verdict.SetOf(a.Stages).Has)
 	return BusyTimes(others).Within(t.windows).Length()
 }

@@ -28,7 +28,9 @@ func (a *Assessment) caveats() []string {
 		caveats = append(caveats, "Detail was dropped to save memory: a stream has too many plans of one shape, and the later ones count as one, with the first one's reasons.")
 	}
 	for _, s := range a.Stages {
-		caveats = append(caveats, describeBarrier(s))
+		if len(s.AtBarrier) > 0 {
+			caveats = append(caveats, describeBarrier(s))
+		}
 	}
 	return slices.DeleteFunc(caveats, func(caveat string) bool { return caveat == "" })
 }

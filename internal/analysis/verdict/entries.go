@@ -90,9 +90,9 @@ func (e *Entry) Counted() []*evidence.Query {
 	return slices.DeleteFunc(slices.Clone(e.Distinct()), isDeltaMetadata)
 }
 
-func (e *Entry) countOperators() {
+func (e *Entry) countOperators(walker *plan.Walker) {
 	for _, q := range e.Distinct() {
-		operators := plan.Operators(q.Plan)
+		operators := walker.Operators(q.Plan)
 		e.HasBridge = e.HasBridge || slices.ContainsFunc(operators, func(op *plan.Operator) bool { return len(op.Bridged) > 0 })
 		if !plan.IsDeltaMetadata(operators) {
 			e.Operators = e.Operators.Plus(plan.CountOf(operators).Times(e.Runs()))
@@ -115,8 +115,10 @@ type entryBuilder struct {
 	app     *evidence.App
 	since   evidence.Millis
 	entries []*Entry
-	// byKey is keyed by a stream's id, a root query or a job.
-	byKey map[any]*Entry
+	// byQuery is by the root.
+	byQuery  map[*evidence.Query]*Entry
+	byJob    map[*evidence.Job]*Entry
+	byStream map[string]*Entry
 }
 
 // work is that of an application, or with isPart some of that.
@@ -129,7 +131,13 @@ type work struct {
 
 // entries groups what was still running at the given time, or began later, in the order in which it began.
 func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
-	b := entryBuilder{app: app, since: since, byKey: make(map[any]*Entry, len(w.queries))}
+	b := entryBuilder{
+		app:      app,
+		since:    since,
+		byQuery:  make(map[*evidence.Query]*Entry, len(w.queries)),
+		byJob:    map[*evidence.Job]*Entry{},
+		byStream: map[string]*Entry{},
+	}
 	for _, q := range w.queries {
 		if b.inTime(q.End) {
 			e := b.forQuery(q)
@@ -160,9 +168,10 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 			b.extend(b.forStream(stream, -1), evidence.Labels{}, end.At, end.At)
 		}
 	}
+	var walker plan.Walker
 	for _, e := range b.entries {
 		e.Failure = e.failure(app)
-		e.countOperators()
+		e.countOperators(&walker)
 		if e.Kind == JobEntry && e.Description == "" && len(e.Stages) > 0 && e.Stages[len(e.Stages)-1].Code != nil {
 			e.Description = e.Stages[len(e.Stages)-1].Code.Name
 		}
@@ -174,27 +183,41 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 func (b *entryBuilder) inTime(end evidence.Millis) bool { return end == 0 || end >= b.since }
 
 func (b *entryBuilder) forQuery(q *evidence.Query) *Entry {
+	root := q.Root
 	if stream := q.OfStream(); stream != "" {
-		return b.forStream(stream, q.Root.ID)
+		return b.forStream(stream, root.ID)
 	}
-	return b.entry(q.Root, Entry{Kind: QueryEntry, ID: q.Root.ID, Merged: q.Root.Merged, Labels: described(q.Root.Labels)})
+	e := b.byQuery[root]
+	if e == nil {
+		e = b.add(&Entry{Kind: QueryEntry, ID: root.ID, Merged: root.Merged, Labels: described(root.Labels)})
+		b.byQuery[root] = e
+	}
+	return e
 }
 
 func (b *entryBuilder) forStream(stream string, id int) *Entry {
-	labels := evidence.Labels{Description: cmp.Or(b.app.StreamNames[stream], stream), Stream: stream}
-	return b.entry(stream, Entry{Kind: StreamEntry, ID: id, Labels: labels})
+	e := b.byStream[stream]
+	if e == nil {
+		labels := evidence.Labels{Description: cmp.Or(b.app.StreamNames[stream], stream), Stream: stream}
+		e = b.add(&Entry{Kind: StreamEntry, ID: id, Labels: labels})
+		b.byStream[stream] = e
+	}
+	return e
 }
 
 func (b *entryBuilder) forJob(job *evidence.Job) *Entry {
 	switch {
-	case job == nil:
-		return b.entry(job, Entry{Kind: JobEntry, ID: -1, Labels: evidence.Labels{Description: "stages whose job is not in the log"}})
-	case job.Query != nil:
+	case job != nil && job.Query != nil:
 		return b.forQuery(job.Query)
-	case job.Stream != "":
+	case job != nil && job.Stream != "":
 		return b.forStream(job.Stream, job.ID)
+	case b.byJob[job] != nil:
+	case job == nil:
+		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: -1, Labels: evidence.Labels{Description: "stages whose job is not in the log"}})
+	default:
+		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: job.ID, Merged: job.Merged, Labels: described(job.Labels)})
 	}
-	return b.entry(job, Entry{Kind: JobEntry, ID: job.ID, Merged: job.Merged, Labels: described(job.Labels)})
+	return b.byJob[job]
 }
 
 // described leaves out the tags and the user, which an entry gathers from all its work.
@@ -202,13 +225,8 @@ func described(l evidence.Labels) evidence.Labels {
 	return evidence.Labels{Description: l.Description, WithLiterals: l.WithLiterals}
 }
 
-func (b *entryBuilder) entry(key any, fresh Entry) *Entry {
-	e := b.byKey[key]
-	if e == nil {
-		e = new(fresh)
-		b.byKey[key] = e
-		b.entries = append(b.entries, e)
-	}
+func (b *entryBuilder) add(e *Entry) *Entry {
+	b.entries = append(b.entries, e)
 	return e
 }
 

@@ -25,6 +25,8 @@ const (
 // Stage is a stage with its class.
 type Stage struct {
 	*evidence.Stage
+	// Index is its place in AllStages.
+	Index int
 	Class Class
 	// Device is where a Library stage ran, or the job's own code if that may have been a GPU. Its executors can differ:
 	// it is then the GPU if any of them ran there.
@@ -102,6 +104,7 @@ func hasGPUScope(code *evidence.StageCode) bool {
 
 func classify(app *evidence.App) []*Stage {
 	stages := make([]*Stage, len(app.Stages))
+	values := make([]Stage, len(stages))
 	traits := map[*evidence.StageCode]*codeTraits{nil: {}}
 	for i, s := range app.Stages {
 		own, known := traits[s.Code]
@@ -109,7 +112,8 @@ func classify(app *evidence.App) []*Stage {
 			own = traitsOf(s.Code)
 			traits[s.Code] = own
 		}
-		stage := &Stage{Stage: s, Class: classOf(s, own), traits: own}
+		stage := &values[i]
+		*stage = Stage{Stage: s, Index: i, Class: classOf(s, own), traits: own}
 		switch {
 		case stage.Class == Library:
 			stage.knownDevice = libraryDevice(app, s, own.byScopes)

@@ -27,7 +27,7 @@ func newKeys(retention evidence.Retention) *keys {
 
 // hashAdd adds a value to a hash.
 func hashAdd[T comparable](k *keys, sum uint64, value T) uint64 {
-	return bits.RotateLeft64(sum*0x9e3779b97f4a7c15, 29) ^ maphash.Comparable(k.seed, value)
+	return mix(sum, maphash.Comparable(k.seed, value))
 }
 
 // of puts the run's jobs and stages, which can begin in any order, into one that depends only on what they are.
@@ -148,17 +148,23 @@ func (k *keys) labels(sum uint64, labels evidence.Labels) uint64 {
 	return sum
 }
 
-// name leaves out what is in single quotes too: a server describes a query by its SQL.
 func (k *keys) name(sum uint64, text string) uint64 {
 	if k.retention.Name != nil {
 		return hashAdd(k, sum, k.retention.Name(text))
 	}
+	return hashAdd(k, sum, nameHash(text))
+}
+
+// nameHash leaves out what is in single quotes too: a server describes a query by its SQL.
+func nameHash(text string) (sum uint64) {
 	quoted := false
 	for part := range strings.SplitSeq(text, "'") {
 		if !quoted {
-			sum = hashAdd(k, sum, evidence.ShapeHash(part))
+			sum = mix(sum, uint64(evidence.ShapeHash(part))+1)
 		}
 		quoted = !quoted
 	}
 	return sum
 }
+
+func mix(sum, hash uint64) uint64 { return bits.RotateLeft64(sum*0x9e3779b97f4a7c15, 29) ^ hash }

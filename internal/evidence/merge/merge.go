@@ -23,6 +23,7 @@ type Merger struct {
 	budget    int
 	// held estimates the bytes of what has ended, and limit is how many start the next pass.
 	held, limit int
+	firsts      firsts
 	// newBatches counts the micro-batches that have ended since MergeBatches made a pass.
 	newBatches int
 }
@@ -41,20 +42,30 @@ type Retired struct {
 
 // QueryEnded counts a query.
 func (m *Merger) QueryEnded(q *evidence.Query) {
-	m.held += querySize(q)
-	if q.Root == q && q.Stream != "" {
+	m.count(q, querySize(q))
+	if q.Root != q {
+		return
+	}
+	m.firsts.settle(q)
+	if q.Stream != "" {
 		m.newBatches++
 	}
 }
 
 // JobEnded counts a job.
-func (m *Merger) JobEnded() { m.held += jobSize }
+func (m *Merger) JobEnded(j *evidence.Job) { m.count(j.Query, jobSize) }
 
 // StageEnded counts a stage.
-func (m *Merger) StageEnded(s *evidence.Stage) { m.held += stageSize(s) }
+func (m *Merger) StageEnded(s *evidence.Stage) { m.count(s.Query(), stageSize(s)) }
 
-// IsDue reports whether the budget is spent.
-func (m *Merger) IsDue() bool { return m.held >= m.limit }
+// count takes the bytes of some work, whose query may be nil.
+func (m *Merger) count(q *evidence.Query, bytes int) {
+	m.held += bytes
+	m.firsts.count(q, bytes)
+}
+
+// IsDue reports whether the budget is spent, and a pass might win back an eighth of it.
+func (m *Merger) IsDue() bool { return m.held >= m.limit && m.held-m.firsts.bytes >= m.budget/8 }
 
 // Merge makes a pass if one is due.
 func (m *Merger) Merge() Retired {

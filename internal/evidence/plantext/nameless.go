@@ -18,11 +18,13 @@ type workStore struct {
 	nameless map[uint64]*evidence.Work
 }
 
+func (s *workStore) isFull() bool { return s.named >= namedOperators }
+
 func (s *workStore) keep(w *evidence.Work) *evidence.Work {
 	if s.byShape == nil {
 		s.byShape = map[uint64]int{}
 	}
-	if s.named < namedOperators || s.byShape[w.Shape] < namedAlike {
+	if !s.isFull() || s.byShape[w.Shape] < namedAlike {
 		s.named++
 		s.byShape[w.Shape]++
 		return w

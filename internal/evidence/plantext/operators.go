@@ -29,10 +29,7 @@ type parser struct {
 var otherColumns = &evidence.Term{Class: evidence.ColumnClass, Type: spark.AnyType}
 
 func (s source) parse() *operator {
-	p := &parser{source: s, Work: &evidence.Work{Operator: s.name}}
-	if end := strings.IndexAny(s.name, " ("); end >= 0 {
-		p.Operator = s.name[:end]
-	}
+	p := &parser{source: s, Work: &evidence.Work{Operator: operatorName(s.name)}}
 	for _, child := range s.children {
 		if len(s.children) == 1 {
 			p.Input = child.work.Output
@@ -49,6 +46,16 @@ func (s source) parse() *operator {
 		p.Output = []*evidence.Term{otherColumns}
 	}
 	return &operator{work: p.Work, below: p.below}
+}
+
+// operatorName is the first word of a node's name.
+func operatorName(name string) string {
+	for i := range len(name) {
+		if name[i] == ' ' || name[i] == '(' {
+			return name[:i]
+		}
+	}
+	return name
 }
 
 // plainOperators have no expressions, and give the rows that they take.

@@ -24,8 +24,8 @@ type Reader struct {
 	byText    map[uint64]*operator
 	byContent map[uint64]*operator
 	works     workStore
-	// buffer and inputs are room for the text and the children of one operator.
-	buffer []byte
+	templates templates
+	// inputs is room for the children of one operator.
 	inputs []*operator
 
 	// The rest is about the current plan.
@@ -34,6 +34,9 @@ type Reader struct {
 	nodes []planNode
 	// orphans are the places in nodes of those whose parent is yet to come, and children those of the others.
 	orphans, children []int
+	// needed are the nodes to read, with children before their parents, and texts has what is read of them.
+	needed []*planNode
+	texts  []byte
 }
 
 type planNode struct {
@@ -42,6 +45,10 @@ type planNode struct {
 	// firstChild is a place in Reader.children.
 	firstChild int
 	passesRows bool
+	// isKept says that it gets a Work. Others are read only for the types that they give to those above them.
+	isKept bool
+	// order is its place in Reader.needed, counted from 1. from and to are its part of Reader.texts.
+	order, from, to int
 	// operator is nil until it has been read.
 	operator *operator
 }
@@ -64,7 +71,7 @@ type operator struct {
 // Note gives the text of a node of the next plan and, for a scan, the whole of its schema if that is known. Each node
 // comes right after its children.
 func (r *Reader) Note(n *evidence.Node, text, schema string) {
-	node := planNode{Node: n, firstChild: len(r.children), passesRows: passesRows(n.Name)}
+	node := planNode{Node: n, firstChild: len(r.children), passesRows: passesRows(n.Name) || len(n.Children) == 1 && keepsColumns(n.Name)}
 	if !node.passesRows {
 		node.nodeText = nodeText{text: text, schema: schema}
 	}
@@ -80,7 +87,10 @@ func (r *Reader) Note(n *evidence.Node, text, schema string) {
 func (r *Reader) Read(description func() string, finalOnly bool) {
 	r.details = details{description: description}
 	r.visit(&r.nodes[len(r.nodes)-1], finalOnly)
+	r.setWorks()
 	r.details = details{}
+	r.needed = r.needed[:0]
+	r.texts = r.texts[:0]
 	clear(r.nodes)
 	r.nodes = r.nodes[:0]
 	r.orphans = r.orphans[:0]
@@ -97,12 +107,74 @@ func (r *Reader) visit(n *planNode, finalOnly bool) {
 		r.visit(r.child(n, i), finalOnly)
 	}
 	if !n.passesRows && !isPlugins(n.Name) {
-		op := r.operatorOf(n, true)
+		r.need(n, true)
+		n.isKept = true
+	}
+}
+
+// need lists a node to be read, after all below it.
+func (r *Reader) need(n *planNode, described bool) {
+	n = r.operatorBelow(n)
+	if n.order > 0 {
+		return
+	}
+	for i := range n.Children {
+		r.need(r.child(n, i), false)
+	}
+	n.from = len(r.texts)
+	r.texts = appendWithoutIDs(r.texts, r.details.complete(n.Name, n.text, described))
+	n.to = len(r.texts)
+	r.needed = append(r.needed, n)
+	n.order = len(r.needed)
+}
+
+// operatorBelow is the node itself, or the one whose rows it hands on.
+func (r *Reader) operatorBelow(n *planNode) *planNode {
+	for n.passesRows && len(n.Children) > 0 {
+		n = r.child(n, 0)
+	}
+	return n
+}
+
+// textOf is valid until the next plan.
+func (r *Reader) textOf(n *planNode) []byte { return r.texts[n.from:n.to] }
+
+func (r *Reader) setWorks() {
+	if !r.works.isFull() {
+		r.readNeeded()
+		return
+	}
+	key := r.templateKey()
+	if works, known := r.templates.works[key]; known {
+		for i, n := range r.needed {
+			n.Work = works[i]
+		}
+		return
+	}
+	if hasNames := r.readNeeded(); !hasNames {
+		works := make([]*evidence.Work, len(r.needed))
+		for i, n := range r.needed {
+			works[i] = n.Work
+		}
+		r.templates.add(key, works)
+	}
+}
+
+// readNeeded reports whether any Work has the names of its columns.
+func (r *Reader) readNeeded() (hasNames bool) {
+	for _, n := range r.needed {
+		op := r.operatorOf(n)
+		n.operator = op
+		if !n.isKept {
+			continue
+		}
 		if op.kept == nil {
 			op.kept = r.works.keep(op.work)
 		}
 		n.Work = op.kept
+		hasNames = hasNames || op.kept == op.work
 	}
+	return hasNames
 }
 
 func isPlugins(name string) bool {
@@ -119,37 +191,35 @@ func passesRows(name string) bool {
 		slices.Contains(rowPassers, name)
 }
 
+// keepsColumns reports whether an operator is one of the plugin's that give the columns which they take. Nothing else is
+// asked of the plugin's operators.
+func keepsColumns(name string) bool {
+	operator := operatorName(name)
+	return isPlugins(operator) && operator != "GpuProject" && !strings.HasSuffix(operator, "Aggregate") && !strings.HasSuffix(operator, "Scan")
+}
+
 func isSubquery(name string) bool {
 	return strings.Contains(name, "Subquery") && !strings.Contains(name, " ")
 }
 
-// operatorOf reads a node. One that is not described is read only for the types that it gives to those above it.
-func (r *Reader) operatorOf(n *planNode, described bool) *operator {
-	for n.passesRows && len(n.Children) > 0 {
-		n = r.child(n, 0)
-	}
-	if n.operator != nil {
-		return n.operator
-	}
+// operatorOf reads a node whose children have been read.
+func (r *Reader) operatorOf(n *planNode) *operator {
 	key := maphash.String(seed, n.schema)
 	for i := range n.Children {
-		key = mix(key, r.operatorOf(r.child(n, i), false).columns)
+		key = mix(key, r.operatorBelow(r.child(n, i)).operator.columns)
 	}
-	r.buffer = appendWithoutIDs(r.buffer[:0], r.details.complete(n.Name, n.text, described))
-	key = mix(mix(key, maphash.Bytes(seed, r.buffer)), maphash.String(seed, n.Name))
-	n.operator = r.byText[key]
-	if n.operator == nil {
-		n.operator = r.remember(key, r.sourceOf(n, string(r.buffer)).parse())
+	key = mix(mix(key, maphash.Bytes(seed, r.textOf(n))), maphash.String(seed, n.Name))
+	if known := r.byText[key]; known != nil {
+		return known
 	}
-	return n.operator
+	return r.remember(key, r.sourceOf(n, string(r.textOf(n))).parse())
 }
 
-// sourceOf is for a node whose children have been read.
 func (r *Reader) sourceOf(n *planNode, text string) source {
 	s := source{name: n.Name, nodeText: nodeText{text: text, schema: n.schema}}
 	s.children = r.inputs[:0]
 	for i, child := range n.Children {
-		op := r.operatorOf(r.child(n, i), false)
+		op := r.operatorBelow(r.child(n, i)).operator
 		if isSubquery(child.Name) {
 			s.subqueries = append(s.subqueries, op)
 		} else {

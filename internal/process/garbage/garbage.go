@@ -13,7 +13,7 @@ import (
 // The heap may double until it has smallHeap bytes. Then it may grow by allowance bytes between collections, but by no
 // less than leastPercent, so that they stay rare.
 const (
-	smallHeap    = 64 << 20
+	smallHeap    = 96 << 20
 	allowance    = 20 << 20
 	leastPercent = 25
 	goPercent    = 100

@@ -156,7 +156,11 @@ func (d *Decoder) list(c *codec, i int, into unsafe.Pointer) int {
 		return failed
 	}
 	slice := (*sliceHeader)(into)
-	*slice = sliceHeader{items: unsafe.Pointer(&noItems)}
+	slice.length = 0
+	if slice.items == nil {
+		slice.items = unsafe.Pointer(&noItems)
+	}
+	used := slice.capacity
 	i, more := firstItem(d.data, i, ']')
 	if !more {
 		return i
@@ -168,14 +172,43 @@ func (d *Decoder) list(c *codec, i int, into unsafe.Pointer) int {
 		}
 		if slice.length == slice.capacity {
 			c.grow(slice)
+			d.added += (slice.capacity - slice.length) * int(c.element.size) //nolint:gosec // A type's size is small.
 		}
 		item := unsafe.Add(slice.items, slice.length*int(c.element.size)) //nolint:gosec // A type's size is small.
+		if slice.length < used {
+			c.element.empty(item)
+		}
 		slice.length++
 		i, more = nextItem(d.data, d.value(c.element, i, item), ']')
 	}
 	d.nesting--
 	c.lastLength = min(slice.length, longestGuess)
 	return i
+}
+
+// empty makes a value like its zero, but leaves its lists their room.
+func (c *codec) empty(value unsafe.Pointer) {
+	switch c.kind { //nolint:exhaustive // codecOf admits no others.
+	case reflect.String:
+		*(*string)(value) = ""
+	case reflect.Int:
+		*(*int)(value) = 0
+	case reflect.Int64, reflect.Float64:
+		*(*int64)(value) = 0
+	case reflect.Bool:
+		*(*bool)(value) = false
+	case reflect.Pointer, reflect.Map:
+		*(*unsafe.Pointer)(value) = nil
+	case reflect.Slice:
+		(*sliceHeader)(value).length = 0
+	case reflect.Struct:
+		for i := range c.object.fields {
+			f := &c.object.fields[i]
+			f.codec.empty(unsafe.Add(value, f.offset))
+		}
+	case rawKind:
+		*(*Raw)(value) = nil
+	}
 }
 
 // grow goes by way of a spare slice, since reflect.NewAt has to look for the type of a pointer each time.

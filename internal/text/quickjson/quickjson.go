@@ -40,6 +40,7 @@ type Decoder struct {
 	// The rest is about the current value. depth counts the structs around a place, and nesting all brackets.
 	data                  []byte
 	depth, nesting, items int
+	added                 int
 	err                   error
 }
 
@@ -55,15 +56,29 @@ func (d *Decoder) Unmarshal(data []byte, into any) error {
 	d.items = 0
 	d.err = errInvalid
 	pointer := reflect.ValueOf(into)
-	if of := pointer.Type().Elem(); d.latest == nil || d.latest.of != of {
-		d.latest = d.codecOf(of)
-	}
-	end := d.value(d.latest, skipSpace(data, 0), pointer.UnsafePointer())
+	end := d.value(d.codecAt(pointer), skipSpace(data, 0), pointer.UnsafePointer())
 	d.data = nil
 	if skipSpace(data, end) != len(data) {
 		return d.err
 	}
 	return nil
+}
+
+// Overwrite is Unmarshal into a value that has been used before. Nothing is left of what that had but the room in its
+// lists, so a list that is missing may be empty and not nil. It returns how many bytes it has added to that room.
+func (d *Decoder) Overwrite(data []byte, into any) (added int, err error) {
+	pointer := reflect.ValueOf(into)
+	d.codecAt(pointer).empty(pointer.UnsafePointer())
+	d.added = 0
+	err = d.Unmarshal(data, into)
+	return d.added, err
+}
+
+func (d *Decoder) codecAt(pointer reflect.Value) *codec {
+	if of := pointer.Type().Elem(); d.latest == nil || d.latest.of != of {
+		d.latest = d.codecOf(of)
+	}
+	return d.latest
 }
 
 // Valid is like json.Valid.

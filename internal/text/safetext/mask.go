@@ -52,8 +52,14 @@ var (
 // Mask hides what looks like a secret in s.
 func Mask(s string) string {
 	lower := strings.ToLower(s)
+	var hasByte [256]bool
+	for i := range len(lower) {
+		hasByte[lower[i]] = true
+	}
 	hasAny := func(hints []string) bool {
-		return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
+		return slices.ContainsFunc(hints, func(hint string) bool {
+			return hasByte[hint[0]] && hasByte[hint[len(hint)-1]] && strings.Contains(lower, hint)
+		})
 	}
 	patterns := make([][]*regexp.Regexp, 0, 3)
 	if hasAny(addressHints) {

@@ -75,11 +75,19 @@ func cleanUpTo(s string, runes int) string {
 	if isShortWord(s) {
 		return strings.Clone(s)
 	}
-	s = Mask(strings.Join(strings.Fields(Printable(s[:min(len(s), maxBytes)])), " "))
+	s = Mask(withSingleSpaces(Printable(s[:min(len(s), maxBytes)])))
 	if utf8.RuneCountInString(s) > runes {
 		return string([]rune(s)[:runes]) + "…"
 	}
 	return strings.Clone(s)
+}
+
+// withSingleSpaces is for printable text, which has no other white space.
+func withSingleSpaces(s string) string {
+	if strings.Contains(s, "  ") {
+		return strings.Join(strings.Fields(s), " ")
+	}
+	return strings.Trim(s, " ")
 }
 
 // isShortWord is true of most names of columns. Only a token is masked within one word, and each is longer.
