@@ -118,13 +118,12 @@ func severityOfWaste(a *verdict.Assessment, t *timing.Timing) Severity {
 	return Warning
 }
 
-func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) (picked []*verdict.Stage) {
-	for _, s := range stages {
-		if is(s) {
-			picked = append(picked, s)
-		}
+func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) []*verdict.Stage {
+	first := slices.IndexFunc(stages, is)
+	if first < 0 {
+		return nil
 	}
-	return picked
+	return slices.DeleteFunc(slices.Clone(stages[first:]), func(s *verdict.Stage) bool { return !is(s) })
 }
 
 func largest[T any](list []T, size func(T) evidence.Millis) T {

@@ -41,7 +41,7 @@ func (r *Reader) readMetrics(stage *evidence.Stage, totals []accumulable) {
 		value := r.decoder.textOf(total.Value)
 		if total.Name == "internal.metrics.executorRunTime" {
 			run := evidence.Millis(intake.MetricValue(value)) - attempt.runOfFailed
-			stage.Timers.Add(evidence.Overhead, attempt.succeeded-max(run, 0))
+			stage.EnsureTimers().Add(evidence.Overhead, attempt.succeeded-max(run, 0))
 		}
 		metrics.Read(stage, total.ID, total.Name, value)
 	}

@@ -108,16 +108,17 @@ func (r *Reader) newJob(p *jobProperties) *evidence.Job {
 	if p.Tags != "" || p.Group != "" {
 		tags = append(strings.Split(p.Tags, ","), p.Group)
 	}
-	job := &evidence.Job{Labels: r.intake.Labels(p.Description, tags)}
+	labels := r.intake.Labels(p.Description, tags)
 	if p.Action != "" {
-		job.Action = evidence.Share(r.intake.CallSite(p.Action, ""))
+		labels.Action = evidence.Share(r.intake.CallSite(p.Action, ""))
 	}
-	if p.Run != "" || p.REPL != "" && job.Run.Value().ID == "" {
-		job.Run = evidence.Share(r.intake.Run(p.Run, p.ParentRun))
+	if p.Run != "" || p.REPL != "" && labels.Run.Value().ID == "" {
+		labels.Run = evidence.Share(r.intake.Run(p.Run, p.ParentRun))
 	}
 	if p.Stream != "" {
-		job.Stream = r.intake.Text(p.Stream)
+		labels.Stream = r.intake.Text(p.Stream)
 	}
+	job := &evidence.Job{Labels: r.intake.JobLabels(labels)}
 	if id, err := strconv.Atoi(p.Query); err == nil {
 		job.InSQL = true
 		job.Query = r.queries[id]

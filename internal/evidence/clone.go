@@ -59,6 +59,14 @@ func cloneAll[T any](list []*T, clone func(*T) *T) []*T {
 	return list
 }
 
+// copyOf is shallow, and nil for nil.
+func copyOf[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
+}
+
 type cloner struct {
 	executors copies[Executor]
 	queries   copies[Query]
@@ -96,12 +104,9 @@ func (c cloner) stage(s *Stage) *Stage {
 			s.Spans[i].Executor = c.executor(s.Spans[i].Executor)
 		}
 		s.Merged = c.merged(s.Merged)
-		if s.Cost != nil {
-			s.Cost = new(*s.Cost)
-		}
-		if s.InFlight != nil {
-			s.InFlight = new(*s.InFlight)
-		}
+		s.Timers = copyOf(s.Timers)
+		s.Cost = copyOf(s.Cost)
+		s.InFlight = copyOf(s.InFlight)
 		if s.OOM != nil {
 			s.OOM = new(*s.OOM)
 			s.OOM.Unrecovered = maps.Clone(s.OOM.Unrecovered)

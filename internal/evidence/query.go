@@ -1,6 +1,9 @@
 package evidence
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Labels are what the user, or Spark, called a query or a job.
 type Labels struct {
@@ -20,8 +23,14 @@ type Labels struct {
 	Action Shared[CallSite]
 }
 
+// Equal reports whether all fields are.
+func (l *Labels) Equal(other *Labels) bool {
+	return l.Description == other.Description && l.WithLiterals == other.WithLiterals && slices.Equal(l.Tags, other.Tags) &&
+		l.User == other.User && l.Stream == other.Stream && l.Run == other.Run && l.Action == other.Action
+}
+
 // Searchable is the description in which to look for a text that the user gives.
-func (l Labels) Searchable() string {
+func (l *Labels) Searchable() string {
 	if IsConnectRequest(l.WithLiterals) {
 		return l.Description + "\n" + l.WithLiterals
 	}
@@ -83,8 +92,6 @@ type Node struct {
 	Children []*Node
 	// Words stands in for the text of a node that may need joining to the plugin's explain output.
 	Words Words
-	// Columns are those of such a node that are sure to be no literals.
-	Columns []ColumnID
 	// ShapeHash tells such a node's text from another's, numbers and ids aside.
 	ShapeHash uint32
 	// Terms are those of any node's text.
@@ -95,15 +102,33 @@ type Node struct {
 	DeltaLog bool
 	// Work is nil for the plugin's operators, for those that only hand on rows, and where the text is not on record.
 	Work *Work
-	// Bridged names the functions that a Gpu node evaluates on the CPU.
-	Bridged []string
-	// Python names the Python functions that the node calls.
-	Python []string
+	// Lists is nil where all of them are empty, as they are for most nodes.
+	Lists *NodeLists
 }
+
+// NodeLists are what the methods of the same names return.
+type NodeLists struct {
+	Columns         []ColumnID
+	Bridged, Python []string
+}
+
+var noLists NodeLists
+
+func (n *Node) lists() *NodeLists { return cmp.Or(n.Lists, &noLists) }
+
+// Columns are those of a node with Words that are sure to be no literals.
+func (n *Node) Columns() []ColumnID { return n.lists().Columns }
+
+// Bridged names the functions that a Gpu node evaluates on the CPU.
+func (n *Node) Bridged() []string { return n.lists().Bridged }
+
+// Python names the Python functions that the node calls.
+func (n *Node) Python() []string { return n.lists().Python }
 
 // Job is one Spark job.
 type Job struct {
-	Labels
+	// Labels are never changed, since jobs in a row share them if they are equal.
+	*Labels
 	ID int
 	// InSQL says that the job belongs to a SQL execution; Query is nil if that execution's record is missing.
 	InSQL      bool

@@ -36,8 +36,8 @@ type Stage struct {
 	// TaskGroups sum up its tasks, in the order of their indexes. It is nil where the source does not tell the longest.
 	// Of merged runs there is one group, whose Longest is the sum of each run's.
 	TaskGroups []TaskGroup
-	// Timers are read when an attempt ends.
-	Timers Timers
+	// Timers are read when an attempt ends. They are nil while none is on record.
+	Timers *Timers
 	// InputRows and InputBytes are what its tasks read from sources and caches, shuffles aside. They are read as Timers are.
 	InputRows, InputBytes int64
 	// GCTime is the part of its tasks' time for which their JVMs were collecting garbage.

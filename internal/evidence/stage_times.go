@@ -31,10 +31,18 @@ const (
 	timerCount
 )
 
-// Timers are sums over tasks.
+// Timers are sums over tasks. A nil one can be read, and has measured nothing.
 type Timers struct {
 	sums     [timerCount]Millis
 	measured uint16
+}
+
+// EnsureTimers returns the stage's Timers, to be added to.
+func (s *Stage) EnsureTimers() *Timers {
+	if s.Timers == nil {
+		s.Timers = &Timers{}
+	}
+	return s.Timers
 }
 
 // Add adds to one timer, which from then on counts as measured.
@@ -60,14 +68,19 @@ func (t *Timers) AddShare(other *Timers, share float64) {
 }
 
 // Of returns one timer's sum.
-func (t *Timers) Of(timer Timer) Millis { return t.sums[timer] }
+func (t *Timers) Of(timer Timer) Millis {
+	if t == nil {
+		return 0
+	}
+	return t.sums[timer]
+}
 
 // Measured tells a timer that reads zero from one that is not on record.
-func (t *Timers) Measured(timer Timer) bool { return t.measured&(1<<timer) != 0 }
+func (t *Timers) Measured(timer Timer) bool { return t != nil && t.measured&(1<<timer) != 0 }
 
 // Shuffle is the time spent writing and reading shuffles, with none counted twice.
 func (t *Timers) Shuffle() Millis {
-	return max(t.sums[ShuffleWrite], t.sums[PluginShuffleWrite]) + max(t.sums[ShuffleRead], t.sums[PluginShuffleRead])
+	return max(t.Of(ShuffleWrite), t.Of(PluginShuffleWrite)) + max(t.Of(ShuffleRead), t.Of(PluginShuffleRead))
 }
 
 // TaskGroup stands for tasks with neighbouring indexes, which Spark launches at about the same time.

@@ -51,7 +51,7 @@ func (app *application) addQueries() {
 		return
 	case app.predicted && a.Predicted.Queries == nil:
 		app.fromLog = true
-		all := &query{Entry: &verdict.Entry{}, app: app, name: "the driver log's plans"}
+		all := &query{Entry: &verdict.Entry{Labels: &evidence.Labels{}}, app: app, name: "the driver log's plans"}
 		if operators := fallback.CountedInLog(a.Predicted.Lines); operators != nil {
 			all.plans = append(all.plans, operators)
 		}

@@ -111,7 +111,7 @@ func (p *Poller) addJob(data jobData) {
 		}
 	}
 	j.Job = evidence.Job{
-		ID: data.JobID, Labels: p.intake.Labels(data.Description, append(data.JobTags, data.JobGroup)),
+		ID: data.JobID, Labels: p.intake.JobLabels(p.intake.Labels(data.Description, append(data.JobTags, data.JobGroup))),
 		Start: p.noteTime(data.SubmissionTime), End: p.noteTime(data.CompletionTime),
 	}
 }

@@ -86,7 +86,7 @@ func shareTimers(timers []operatorTimer, stages []*evidence.Stage) {
 		}
 		if named != nil {
 			taken := min(t.time, named.TaskTime)
-			named.Timers.Add(t.timer, taken)
+			named.EnsureTimers().Add(t.timer, taken)
 			t.time -= taken
 			if t.time == 0 {
 				continue
@@ -113,7 +113,7 @@ func shareByTaskTime(sums *evidence.Timers, stages []*evidence.Stage) {
 	}
 	for _, s := range stages {
 		if s.End != 0 && all > 0 {
-			s.Timers.AddShare(sums, float64(s.Time())/float64(all))
+			s.EnsureTimers().AddShare(sums, float64(s.Time())/float64(all))
 		}
 	}
 }
@@ -140,9 +140,9 @@ func addTimers(out *evidence.Stage, a *stageAttempt) {
 	if a.Status == active || a.ExecutorRunTime == nil {
 		return
 	}
-	out.Timers.Add(evidence.Overhead, overhead-*a.ExecutorRunTime)
-	out.Timers.Add(evidence.ShuffleWrite, evidence.Millis(write/nanosPerMilli))
-	out.Timers.Add(evidence.ShuffleRead, read)
+	out.EnsureTimers().Add(evidence.Overhead, overhead-*a.ExecutorRunTime)
+	out.EnsureTimers().Add(evidence.ShuffleWrite, evidence.Millis(write/nanosPerMilli))
+	out.EnsureTimers().Add(evidence.ShuffleRead, read)
 }
 
 // addPluginMetrics reads the plugin's task metrics and the operators' times into the stages.

@@ -37,8 +37,9 @@ type Cause struct {
 	// Shared has the names of the operators that have another cause too.
 	Shared []string
 
-	// ranIn and freedIn become the Stages and the FreedStages once all plans have been seen. Until then, lists may repeat an item.
+	// ranIn and freedIn are the stages in one entry, and may repeat a group. ran and freed gather those of all entries.
 	ranIn, freedIn []*StageGroup
+	ran, freed     stageList
 	// reasonsKey spares working out the key of a cause that has Reasons.
 	reasonsKey string
 }
@@ -66,8 +67,8 @@ func withoutTable(name string) string {
 func (c *Cause) finish() {
 	c.Operators = distinct(c.Operators)
 	c.Shared = distinct(c.Shared)
-	c.Stages = stagesIn(c.ranIn)
-	c.FreedStages = stagesIn(c.freedIn)
+	c.Stages = c.ran.stages
+	c.FreedStages = c.freed.stages
 }
 
 func (c *Cause) tookTime() bool {
@@ -87,7 +88,9 @@ type finder struct {
 	// inSomePlan has the causes that some plan has shown, harmless or not.
 	inSomePlan map[string]bool
 	// ofLine has the causes of each line that has the same in any plan.
-	ofLine  map[*evidence.ExplainOp][]*Cause
+	ofLine map[*evidence.ExplainOp][]*Cause
+	// spare are causes that have been merged into others. Each query makes some.
+	spare   []*Cause
 	locator Locator
 	walker  plan.Walker
 }
@@ -163,7 +166,10 @@ func (f *finder) add(c *Cause, e *verdict.Entry) {
 		f.causes = append(f.causes, c)
 	} else {
 		known.merge(c)
+		f.spare = append(f.spare, c)
 	}
+	known.ran.add(c.ranIn)
+	known.freed.add(c.freedIn)
 	// Entries come in order.
 	if e != nil {
 		known.Entries = appendUnlessLast(known.Entries, e)
@@ -173,8 +179,6 @@ func (f *finder) add(c *Cause, e *verdict.Entry) {
 func (c *Cause) merge(other *Cause) {
 	c.Operators = appendUnlessLast(c.Operators, other.Operators...)
 	c.Shared = appendUnlessLast(c.Shared, other.Shared...)
-	c.ranIn = appendUnlessLast(c.ranIn, other.ranIn...)
-	c.freedIn = appendUnlessLast(c.freedIn, other.freedIn...)
 	c.Functions = appendNew(c.Functions, other.Functions...)
 	c.Measured = c.Measured || other.Measured
 	c.Frees += other.Frees
@@ -196,11 +200,25 @@ func (f *finder) causesOf(line *evidence.ExplainOp, node *evidence.Node) (causes
 		f.ofLine[line] = shared
 	}
 	for _, c := range shared {
-		own := *c
+		own := f.newCause()
+		own.Reasons = c.Reasons
 		own.Expressions = slices.Clip(c.Expressions)
-		causes = append(causes, &own)
+		own.reasonsKey = c.reasonsKey
+		causes = append(causes, own)
 	}
 	return causes
+}
+
+// newCause returns an empty one, which has the room of a spare one.
+func (f *finder) newCause() *Cause {
+	last := len(f.spare) - 1
+	if last < 0 {
+		return &Cause{}
+	}
+	c := f.spare[last]
+	f.spare = f.spare[:last]
+	*c = Cause{Operators: c.Operators[:0], ranIn: c.ranIn[:0], freedIn: c.freedIn[:0]}
+	return c
 }
 
 // fromLogs adds the causes that no plan accounts for. Their cost is unknown.
@@ -329,14 +347,14 @@ func (f *finder) inPlan(q *evidence.Query, operators []*plan.Operator, lineOf fu
 		for _, op := range append(leaders, slices.DeleteFunc(region, func(op *plan.Operator) bool { return causesOf[op] != nil })...) {
 			its := causesOf[cmp.Or(leaderOf[op], op)]
 			if its == nil && unexplained == nil {
-				unexplained = []*Cause{{}}
+				unexplained = []*Cause{f.newCause()}
 			}
 			if its == nil {
 				its = unexplained
 			}
 			for _, c := range its {
 				c.addOperator(plan.NodeName(op.Node), located.StagesOf(op), len(its))
-				c.Functions = appendNew(c.Functions, op.Bridged...)
+				c.Functions = appendNew(c.Functions, op.Bridged()...)
 			}
 		}
 	}
@@ -348,7 +366,7 @@ func (f *finder) regions(operators []*plan.Operator, lineOf func(*evidence.Node)
 	var regions [][]*plan.Operator
 	regionOf := map[*plan.Operator]int{}
 	for _, op := range operators {
-		wanted := op.Place == plan.CPU && (len(op.Bridged) > 0) == f.bridged
+		wanted := op.Place == plan.CPU && (len(op.Bridged()) > 0) == f.bridged
 		if f.a.Predicted != nil {
 			wanted = f.wants(lineOf(op.Node))
 		}
@@ -369,15 +387,14 @@ func (f *finder) regions(operators []*plan.Operator, lineOf func(*evidence.Node)
 
 // inStages covers a plan that is not final, and so proves nothing: the stages' scopes still show what ran on the CPU.
 func (f *finder) inStages(stages []*verdict.Stage, known []*Cause, unknown []*plan.Operator) []*Cause {
-	var groups []*StageGroup
+	var explained stageList
 	for _, c := range known {
-		groups = append(groups, c.ranIn...)
+		explained.add(c.ranIn)
 	}
-	explained := verdict.SetOf(stagesIn(groups))
 	c := &Cause{}
 	var ran []*verdict.Stage
 	for _, stage := range stages {
-		if names := plan.CPUScopes(stage.Code.Scopes); len(names) > 0 && !explained.Has(stage) {
+		if names := plan.CPUScopes(stage.Code.Scopes); len(names) > 0 && !explained.seen.Has(stage) {
 			c.Operators = append(c.Operators, names...)
 			c.Origin = stage.Origin
 			ran = append(ran, stage)

@@ -28,5 +28,5 @@ func hasUnprovenColumns(reasons []evidence.Reason) bool {
 }
 
 func provides(n *evidence.Node, column evidence.ColumnID) bool {
-	return slices.Contains(n.Columns, column) || slices.ContainsFunc(n.Children, func(child *evidence.Node) bool { return provides(child, column) })
+	return slices.Contains(n.Columns(), column) || slices.ContainsFunc(n.Children, func(child *evidence.Node) bool { return provides(child, column) })
 }

@@ -54,7 +54,7 @@ func counted(nodes []*plan.Operator, placed []*Operator) []*Operator {
 			continue
 		}
 		op := new(*placed[i])
-		op.Python = node.Python
+		op.Python = node.Python()
 		op.Parent = parent
 		if parent != nil {
 			parent.Children = append(parent.Children, op)
@@ -75,7 +75,7 @@ func countReuses(nodes []*plan.Operator, operators []*Operator) {
 		}
 		for _, copied := range plan.Operators(node.Children[0]) {
 			same := func(op *Operator) bool {
-				return op.Name == plan.NodeName(copied.Node) && op.Bridged() == (len(copied.Bridged) > 0)
+				return op.Name == plan.NodeName(copied.Node) && op.Bridged() == (len(copied.Bridged()) > 0)
 			}
 			if i := slices.IndexFunc(operators, same); i >= 0 {
 				operators[i].Reuses++

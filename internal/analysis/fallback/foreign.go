@@ -89,14 +89,14 @@ func OfTableFormat(a *verdict.Assessment, format *spark.TableFormat) *Cause {
 	}
 	joined := *causes[i]
 	joined.Harmless = ""
-	joined.ranIn = nil
+	var ran stageList
 	for _, c := range causes {
 		// With code for Delta Lake, the plugin replaces its commands too.
 		if c.Harmless == format.Name || c.Harmless == deltaCode && format == spark.DeltaLake {
-			joined.ranIn = append(joined.ranIn, c.ranIn...)
+			ran.add([]*StageGroup{{Stages: c.Stages}})
 		}
 	}
-	joined.Stages = stagesIn(joined.ranIn)
+	joined.Stages = ran.stages
 	// Code for the format cures them all at once.
 	joined.FreedStages = joined.Stages
 	joined.Shared = nil

@@ -122,7 +122,7 @@ func (p *Placer) placeAll(q *evidence.Query) ([]*plan.Operator, []*Operator) {
 		place, line := p.place(q, node, planned)
 		key := operatorKey{name: plan.NodeName(node.Node), place: place}
 		if place != plan.GPU && place != plan.Neutral {
-			key.functions = strings.Join(node.Bridged, " ")
+			key.functions = strings.Join(node.Bridged(), " ")
 			key.harmless = harmless
 			key.line = line
 			key.planned = planned
@@ -150,7 +150,7 @@ func (p *Placer) place(q *evidence.Query, node *plan.Operator, planned bool) (pl
 		}
 		return plan.Unknown, nil
 	case node.Place == plan.GPU, !planned:
-	case len(node.Bridged) > 0:
+	case len(node.Bridged()) > 0:
 		return node.Place, p.bridges.index.Find(node.Node)
 	default:
 		return node.Place, p.fallbacks.index.Find(node.Node)
@@ -159,7 +159,7 @@ func (p *Placer) place(q *evidence.Query, node *plan.Operator, planned bool) (pl
 }
 
 func (p *Placer) explain(key operatorKey, node *evidence.Node) *Operator {
-	functions := node.Bridged
+	functions := node.Bridged()
 	op := &Operator{Name: key.name, Kind: KindOf(key.name), Place: key.place, Functions: functions}
 	f := p.fallbacks
 	if len(functions) > 0 || p.bridges.wants(key.line) {

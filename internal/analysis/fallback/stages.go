@@ -50,29 +50,33 @@ func (g *StageGroup) add(other *StageGroup) {
 	g.time += other.time
 }
 
-// stagesIn returns each stage of the groups once.
-func stagesIn(groups []*StageGroup) []*verdict.Stage {
-	stages := make([]*verdict.Stage, 0, len(groups))
-	seen := verdict.StageSet{}
-	// A group of one costs no more to add again than to look up.
-	added := map[*StageGroup]bool{}
+// A stageList has each stage of some groups once. Its zero value is ready.
+type stageList struct {
+	stages []*verdict.Stage
+	seen   verdict.StageSet
+	// large has the groups that cost more to add again than to look up.
+	large map[*StageGroup]bool
+}
+
+func (l *stageList) add(groups []*StageGroup) {
+	const fewStages = 8
+	if l.seen == nil {
+		l.seen = verdict.StageSet{}
+		l.large = map[*StageGroup]bool{}
+	}
 	for _, group := range groups {
-		if len(group.Stages) > 1 {
-			if added[group] {
+		if len(group.Stages) > fewStages {
+			if l.large[group] {
 				continue
 			}
-			added[group] = true
+			l.large[group] = true
 		}
 		for _, s := range group.Stages {
-			if seen.Add(s) {
-				stages = append(stages, s)
+			if l.seen.Add(s) {
+				l.stages = append(l.stages, s)
 			}
 		}
 	}
-	if len(stages) == 0 {
-		return nil
-	}
-	return stages
 }
 
 // A Locator finds the stages in which operators ran. Its zero value is ready.

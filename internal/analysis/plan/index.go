@@ -84,7 +84,7 @@ func (x *Index) Find(n *evidence.Node) *evidence.ExplainOp {
 // there are. So the queries whose blocks were not kept, which can be all but a few thousand, share their searches.
 func (x *Index) appendQuestion(question []byte, n *evidence.Node) []byte {
 	label := nodeLabel(n.Name)
-	for _, count := range []int{len(label), len(n.Bridged), len(n.Words), len(n.Words.Names())} {
+	for _, count := range []int{len(label), len(n.Bridged()), len(n.Words), len(n.Words.Names())} {
 		question = binary.AppendUvarint(question, uint64(count))
 	}
 	question = append(question, label...)
@@ -99,7 +99,7 @@ func (x *Index) appendQuestion(question []byte, n *evidence.Node) []byte {
 func (x *Index) search(n *evidence.Node) *evidence.ExplainOp {
 	label := nodeLabel(n.Name)
 	kind := label
-	if len(n.Bridged) > 0 {
+	if len(n.Bridged()) > 0 {
 		kind = bridging
 	}
 	var best *evidence.ExplainOp

@@ -156,7 +156,7 @@ func place(n *evidence.Node, parent *Operator, provisional bool) Place {
 	// From Spark 3.4 on, CREATE TABLE AS SELECT is a leaf whose write is an execution of its own.
 	case isNeutral(n.Name), len(n.Children) == 0 && strings.Contains(n.Name, "AsSelect"):
 		return Neutral
-	case len(n.Bridged) > 0:
+	case len(n.Bridged()) > 0:
 		return CPU
 	case HasGPUName(n.Name), strings.HasPrefix(n.Name, cacheScan) && feedsGPU(parent):
 		return GPU

@@ -19,9 +19,7 @@ type phase struct {
 	busy evidence.Millis
 	// repeats is how many replays make up that time: more than one for merged runs, and less where a selection cuts it.
 	repeats float64
-	pool    pool
-	// slots are those of the pool as it was.
-	slots capacity
+	pool    *pool
 	// replayed is the length of its replay with nothing changed.
 	replayed float64
 }
@@ -52,19 +50,21 @@ var loneNode = []node{{}}
 
 func (t *Timing) findPhases() (phases []*phase) {
 	var busy evidence.Intervals
+	var pools pools
 	for _, attempts := range t.attempts() {
 		stages := make([]*recordedStage, len(attempts))
 		for i := range attempts {
 			stages[i] = &attempts[i]
 		}
 		slices.SortStableFunc(stages, func(a, b *recordedStage) int { return cmp.Compare(a.start, b.start) })
+		phases = slices.Grow(phases, len(stages))
 		for len(stages) > 0 {
 			count := countOverlapping(stages)
 			busy = busy[:0]
 			for _, s := range stages[:count] {
 				busy = s.appendBusy(busy)
 			}
-			if p := t.newPhase(stages[:count], busy.UnionInPlace()); p != nil {
+			if p := t.newPhase(stages[:count], busy.UnionInPlace(), &pools); p != nil {
 				phases = append(phases, p)
 			}
 			stages = stages[count:]
@@ -137,7 +137,7 @@ func countOverlapping(stages []*recordedStage) int {
 }
 
 // newPhase takes the times at which the stages had tasks running. It returns nil if those are none of the selected time.
-func (t *Timing) newPhase(stages []*recordedStage, busy evidence.Intervals) *phase {
+func (t *Timing) newPhase(stages []*recordedStage, busy evidence.Intervals, pools *pools) *phase {
 	var work float64
 	for _, s := range stages {
 		s.tasks = batchesOf(s)
@@ -152,10 +152,9 @@ func (t *Timing) newPhase(stages []*recordedStage, busy evidence.Intervals) *pha
 		return nil
 	}
 	p.repeats = float64(stages[0].Merged.Count()) * float64(p.busy) / float64(busy.Length())
-	p.pool = t.poolOf(stages, busy, work)
+	p.pool = pools.share(t.poolOf(stages, busy, work, pools.room[:0]))
 	p.link(busy[0].From)
-	p.slots = p.pool.resized(func(executors float64) float64 { return executors })
-	p.replayed = p.replay(p.slots, recordedTasks)
+	p.replayed = p.replay(p.pool.slots, recordedTasks)
 	return p
 }
 

@@ -12,6 +12,22 @@ import (
 type pool struct {
 	sizes       []poolSize
 	perExecutor float64
+	// slots are those that it had.
+	slots capacity
+}
+
+// pools lets phases in a row share one, as most have the same.
+type pools struct {
+	latest *pool
+	room   [1]poolSize
+}
+
+func (all *pools) share(p pool) *pool {
+	if all.latest == nil || all.latest.perExecutor != p.perExecutor || !slices.Equal(all.latest.sizes, p.sizes) {
+		all.latest = &pool{sizes: slices.Clone(p.sizes), perExecutor: p.perExecutor}
+		all.latest.slots = all.latest.resized(func(executors float64) float64 { return executors })
+	}
+	return all.latest
 }
 
 type poolSize struct{ from, executors float64 }
@@ -31,15 +47,15 @@ func (c capacity) peak() (slots int) {
 	return slots
 }
 
-func (p pool) resized(resize func(executors float64) float64) (c capacity) {
+func (p *pool) resized(resize func(executors float64) float64) (c capacity) {
 	for _, size := range p.sizes {
 		c = append(c, capacityStep{from: size.from, slots: max(int(math.Round(resize(size.executors)*p.perExecutor)), 1)})
 	}
 	return c
 }
 
-// poolOf takes the times at which the stages had tasks running, and the time of those tasks.
-func (t *Timing) poolOf(stages []*recordedStage, busy evidence.Intervals, work float64) pool {
+// poolOf takes the times at which the stages had tasks running, the time of those tasks, and room for the sizes.
+func (t *Timing) poolOf(stages []*recordedStage, busy evidence.Intervals, work float64, room []poolSize) pool {
 	length := float64(busy.Length())
 	var executors, slots float64
 	var profiles []int
@@ -52,19 +68,19 @@ func (t *Timing) poolOf(stages []*recordedStage, busy evidence.Intervals, work f
 		}
 	}
 	if executors == 0 {
-		return pool{sizes: []poolSize{{executors: 1}}, perExecutor: work / length}
+		return pool{sizes: append(room, poolSize{executors: 1}), perExecutor: work / length}
 	}
 	// It had at least the slots that it kept busy, whatever the configuration says.
 	p := pool{perExecutor: max(slots, work/length) / executors}
 	if len(profiles) == 1 && stages[0].Merged == nil {
-		p.sizes = t.sizesDuring(t.executorsOf(profiles[0]), evidence.Interval{From: busy[0].From, To: busy[len(busy)-1].To})
+		p.sizes = t.appendSizes(room, t.executorsOf(profiles[0]), evidence.Interval{From: busy[0].From, To: busy[len(busy)-1].To})
 	} else {
-		p.sizes = []poolSize{{executors: executors}}
+		p.sizes = append(room, poolSize{executors: executors})
 	}
 	return p
 }
 
-func (t *Timing) sizesDuring(executors levels, time evidence.Interval) (sizes []poolSize) {
+func (t *Timing) appendSizes(sizes []poolSize, executors levels, time evidence.Interval) []poolSize {
 	for i, step := range executors.during(time) {
 		size := poolSize{from: float64(step.From - time.From), executors: float64(step.count)}
 		if i == 0 {

@@ -59,7 +59,7 @@ func (t *Timing) SavedIfPunctual() evidence.Millis {
 		var slots capacity
 		switch {
 		case t.elastic:
-			slots = capacity{{slots: p.slots.peak()}}
+			slots = capacity{{slots: p.pool.slots.peak()}}
 		case p.stages[0].Merged == nil && p.stages[0].start < full.From:
 			slots = p.pool.resized(func(float64) float64 { return float64(full.count) })
 		default:
@@ -87,8 +87,8 @@ func (p *phase) saved(is func(*verdict.Stage) bool, change func(s *recordedStage
 	if p.replayed == 0 {
 		return 0
 	}
-	peak := p.slots.peak()
-	changed := p.replay(p.slots, func(s *recordedStage) []batch {
+	peak := p.pool.slots.peak()
+	changed := p.replay(p.pool.slots, func(s *recordedStage) []batch {
 		if is(s.Stage) {
 			return change(s, peak)
 		}

@@ -70,7 +70,7 @@ func (t *Timing) splitStage(s *verdict.Stage) (p TaskParts) {
 		p.measured[part] = measured
 		left -= p.Time[part]
 	}
-	timers := &s.Timers
+	timers := s.Timers
 	give(Failed, s.FailedTime, true)
 	give(Overhead, timers.Of(evidence.Overhead), timers.Measured(evidence.Overhead))
 	if s.HasGPUOperator() {

@@ -25,7 +25,8 @@ type Entry struct {
 	Kind EntryKind
 	// ID is that of the query, of the stream's first micro-batch, or of the job.
 	ID int
-	evidence.Labels
+	// Labels can be those of its first query or job, so they are replaced and never changed.
+	*evidence.Labels
 	Start, End evidence.Millis
 	// Running says that its end is not in the log; End is then the last event.
 	Running bool
@@ -93,7 +94,7 @@ func (e *Entry) Counted() []*evidence.Query {
 func (e *Entry) countOperators(walker *plan.Walker) {
 	for _, q := range e.Distinct() {
 		operators := walker.Operators(q.Plan)
-		e.HasBridge = e.HasBridge || slices.ContainsFunc(operators, func(op *plan.Operator) bool { return len(op.Bridged) > 0 })
+		e.HasBridge = e.HasBridge || slices.ContainsFunc(operators, func(op *plan.Operator) bool { return len(op.Bridged()) > 0 })
 		if !plan.IsDeltaMetadata(operators) {
 			e.Operators = e.Operators.Plus(plan.CountOf(operators).Times(e.Runs()))
 		}
@@ -134,6 +135,7 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 	b := entryBuilder{
 		app:      app,
 		since:    since,
+		entries:  slices.Grow([]*Entry(nil), len(w.queries)),
 		byQuery:  make(map[*evidence.Query]*Entry, len(w.queries)),
 		byJob:    map[*evidence.Job]*Entry{},
 		byStream: map[string]*Entry{},
@@ -141,7 +143,7 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 	for _, q := range w.queries {
 		if b.inTime(q.End) {
 			e := b.forQuery(q)
-			b.extend(e, q.Labels, q.Start, q.End)
+			b.extend(e, &q.Labels, q.Start, q.End)
 			e.Queries = append(e.Queries, q)
 			if q.Root == q && e.Kind == StreamEntry {
 				e.Batches += q.Merged.Count()
@@ -158,14 +160,14 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 	for _, s := range w.stages {
 		if b.inTime(s.End) {
 			e := b.forJob(s.Job)
-			b.extend(e, evidence.Labels{}, s.Start, cmp.Or(s.End, e.End))
+			b.extend(e, &noLabels, s.Start, cmp.Or(s.End, e.End))
 			e.Stages = append(e.Stages, s)
 		}
 	}
 	// A stream can fail between two micro-batches, or before its first.
 	for _, stream := range slices.Sorted(maps.Keys(app.StreamEnds)) {
 		if end := app.StreamEnds[stream]; end.Failure.IsError() && b.inTime(end.At) && !w.isPart {
-			b.extend(b.forStream(stream, -1), evidence.Labels{}, end.At, end.At)
+			b.extend(b.forStream(stream, -1), &noLabels, end.At, end.At)
 		}
 	}
 	var walker plan.Walker
@@ -173,6 +175,7 @@ func (w work) entries(app *evidence.App, since evidence.Millis) []*Entry {
 		e.Failure = e.failure(app)
 		e.countOperators(&walker)
 		if e.Kind == JobEntry && e.Description == "" && len(e.Stages) > 0 && e.Stages[len(e.Stages)-1].Code != nil {
+			e.Labels = new(*e.Labels)
 			e.Description = e.Stages[len(e.Stages)-1].Code.Name
 		}
 	}
@@ -189,7 +192,7 @@ func (b *entryBuilder) forQuery(q *evidence.Query) *Entry {
 	}
 	e := b.byQuery[root]
 	if e == nil {
-		e = b.add(&Entry{Kind: QueryEntry, ID: root.ID, Merged: root.Merged, Labels: described(root.Labels)})
+		e = b.add(&Entry{Kind: QueryEntry, ID: root.ID, Merged: root.Merged, Labels: &root.Labels})
 		b.byQuery[root] = e
 	}
 	return e
@@ -198,7 +201,7 @@ func (b *entryBuilder) forQuery(q *evidence.Query) *Entry {
 func (b *entryBuilder) forStream(stream string, id int) *Entry {
 	e := b.byStream[stream]
 	if e == nil {
-		labels := evidence.Labels{Description: cmp.Or(b.app.StreamNames[stream], stream), Stream: stream}
+		labels := &evidence.Labels{Description: cmp.Or(b.app.StreamNames[stream], stream), Stream: stream}
 		e = b.add(&Entry{Kind: StreamEntry, ID: id, Labels: labels})
 		b.byStream[stream] = e
 	}
@@ -213,34 +216,35 @@ func (b *entryBuilder) forJob(job *evidence.Job) *Entry {
 		return b.forStream(job.Stream, job.ID)
 	case b.byJob[job] != nil:
 	case job == nil:
-		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: -1, Labels: evidence.Labels{Description: "stages whose job is not in the log"}})
+		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: -1, Labels: &evidence.Labels{Description: "stages whose job is not in the log"}})
 	default:
-		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: job.ID, Merged: job.Merged, Labels: described(job.Labels)})
+		b.byJob[job] = b.add(&Entry{Kind: JobEntry, ID: job.ID, Merged: job.Merged, Labels: job.Labels})
 	}
 	return b.byJob[job]
 }
 
-// described leaves out the tags and the user, which an entry gathers from all its work.
-func described(l evidence.Labels) evidence.Labels {
-	return evidence.Labels{Description: l.Description, WithLiterals: l.WithLiterals}
-}
+var noLabels evidence.Labels
 
 func (b *entryBuilder) add(e *Entry) *Entry {
 	b.entries = append(b.entries, e)
 	return e
 }
 
-func (b *entryBuilder) extend(e *Entry, labels evidence.Labels, start, end evidence.Millis) {
+func (b *entryBuilder) extend(e *Entry, labels *evidence.Labels, start, end evidence.Millis) {
 	if end == 0 {
 		end = b.app.LastEvent
 		e.Running = e.Running || !b.app.Ended
 	}
 	e.Start = min(cmp.Or(e.Start, start), start)
 	e.End = max(e.End, end)
-	e.User = cmp.Or(e.User, labels.User)
+	if e.User == "" && labels.User != "" {
+		e.Labels = new(*e.Labels)
+		e.User = labels.User
+	}
 	for _, tag := range labels.Tags {
 		if !slices.Contains(e.Tags, tag) {
-			e.Tags = append(e.Tags, tag)
+			e.Labels = new(*e.Labels)
+			e.Tags = append(slices.Clip(e.Tags), tag)
 		}
 	}
 }

@@ -106,6 +106,9 @@ func (s Selection) apply(app *evidence.App, stages []*Stage) (Part, error) {
 			return part, err
 		}
 	}
+	if part.untilEnd {
+		part.Stages = slices.Grow(part.Stages, len(stages))
+	}
 	for _, e := range part.Entries {
 		part.Stages = append(part.Stages, e.Stages...)
 		part.submitted = part.submitted || len(e.Stages) > 0 ||

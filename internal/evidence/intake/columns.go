@@ -8,12 +8,12 @@ import (
 
 // sureColumns returns the columns that a node lists where no literal can stand: a scan's output, and what a GPU operator
 // hands to the CPU bridge.
-func sureColumns(n *evidence.Node, text string) (columns []evidence.ColumnID) {
+func sureColumns(name, text string, hasBridge bool) (columns []evidence.ColumnID) {
 	var lists []string
 	switch {
-	case n.Bridged != nil:
+	case hasBridge:
 		lists = strings.Split(text, "gpuInputs=[")[1:]
-	case strings.Contains(n.Name, "Scan"):
+	case strings.Contains(name, "Scan"):
 		_, list, _ := strings.Cut(text, "[")
 		lists = []string{list}
 	}

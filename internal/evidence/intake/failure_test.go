@@ -51,7 +51,7 @@ func TestAFailureIsItsInnermostCause(t *testing.T) {
 }
 
 func TestABroadcastThatTimedOutHasFailed(t *testing.T) {
-	job := &evidence.Job{Labels: evidence.Labels{Description: "broadcast exchange (runId d569eb7b-b89d)"}}
+	job := &evidence.Job{Labels: &evidence.Labels{Description: "broadcast exchange (runId d569eb7b-b89d)"}}
 	for message, want := range map[string]bool{
 		"Job 1 cancelled part of cancelled job group d569eb7b-b89d": true,
 		"Job 1 cancelled part of cancelled job group nightly":       false,

@@ -27,7 +27,9 @@ type Intake struct {
 	batches map[string]batch
 	// lastStream is the latest match of batchDescription.
 	lastStream []string
-	quoter     stacktrace.Quoter
+	// jobLabels are those of the latest job.
+	jobLabels *evidence.Labels
+	quoter    stacktrace.Quoter
 
 	texts, descriptions memo[string]
 	callSites           memo[evidence.CallSite]

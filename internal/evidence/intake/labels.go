@@ -97,3 +97,11 @@ func (in *Intake) Labels(description string, tags []string) evidence.Labels {
 	}
 	return labels
 }
+
+// JobLabels returns those of the job before if they are equal, as those of one query's jobs or one stream's are.
+func (in *Intake) JobLabels(labels evidence.Labels) *evidence.Labels {
+	if in.jobLabels == nil || !in.jobLabels.Equal(&labels) {
+		in.jobLabels = new(labels)
+	}
+	return in.jobLabels
+}

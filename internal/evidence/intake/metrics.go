@@ -40,9 +40,9 @@ func addMetric(cost *evidence.GPUCost, name string, value int64) {
 func FailedTaskMetric(stage *evidence.Stage, name, update string) {
 	switch name {
 	case "gpuSemaphoreWait":
-		stage.Timers.Add(evidence.WaitOfFailed, evidence.Millis(MetricValue(update)))
+		stage.EnsureTimers().Add(evidence.WaitOfFailed, evidence.Millis(MetricValue(update)))
 	case "gpuTime":
-		stage.Timers.Add(evidence.HeldOfFailed, evidence.Millis(MetricValue(update)))
+		stage.EnsureTimers().Add(evidence.HeldOfFailed, evidence.Millis(MetricValue(update)))
 	}
 }
 
@@ -181,7 +181,7 @@ func (m *QueryMetrics) Read(stage *evidence.Stage, id int64, name, value string)
 	}
 	switch t := m.timers[id]; {
 	case t != nil:
-		stage.Timers.Add(t.timer, evidence.Millis(m.growth(id, MetricValue(value)/t.perMilli)))
+		stage.EnsureTimers().Add(t.timer, evidence.Millis(m.growth(id, MetricValue(value)/t.perMilli)))
 	case stage.Cost == nil:
 	case strings.HasPrefix(name, "gpu") && name != mostConcurrentTasks && id != 0:
 		// Spark lists one of these only for a stage that added to it, so one that has not grown has begun afresh.

@@ -38,21 +38,24 @@ func (in *Intake) Node(name, text, location string, children []*evidence.Node) *
 
 func (in *Intake) newNode(name, text, location string, words bool) evidence.Node {
 	n := evidence.Node{Name: in.operatorName(name), Terms: termsOf(name, text)}
-	n.Python = in.pythonFunctions(n.Name, text)
+	lists := evidence.NodeLists{Python: in.pythonFunctions(n.Name, text)}
 	switch {
 	case n.Name == "AdaptiveSparkPlan":
 		n.Provisional = strings.Contains(text, "isFinalPlan=false")
 	case strings.HasPrefix(n.Name, "Gpu"):
-		n.Bridged = in.bridgedFunctions(text)
-		words = words && n.Bridged != nil
+		lists.Bridged = in.bridgedFunctions(text)
+		words = words && lists.Bridged != nil
 	case strings.HasPrefix(n.Name, "Scan"):
 		n.DeltaLog = namesDeltaLog(location) || namesDeltaLog(text) ||
 			strings.Contains(n.Name, "Delta Table State") || strings.Contains(n.Name, "Delta Table Checkpoint")
 	}
 	if words {
 		n.Words = evidence.WordsOf(text)
-		n.Columns = sureColumns(&n, text)
+		lists.Columns = sureColumns(n.Name, text, lists.Bridged != nil)
 		n.ShapeHash = evidence.ShapeHash(text)
+	}
+	if len(lists.Columns)+len(lists.Bridged)+len(lists.Python) > 0 {
+		n.Lists = new(lists)
 	}
 	return n
 }

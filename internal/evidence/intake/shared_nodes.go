@@ -27,37 +27,41 @@ type nodeKey struct {
 func (in *Intake) ShareNodes(q *evidence.Query) {
 	// A stream's plans are shared whole, and a prediction is for each node.
 	if q.Plan != nil && q.OfStream() == "" && q.FirstPlan == nil {
-		q.Plan, _ = in.withSharedChildren(q.Plan)
+		var room [2]*evidence.Node
+		children, _ := in.appendShared(room[:0], q.Plan.Children)
+		q.Plan = withChildren(q.Plan, children)
 	}
 }
 
-// withSharedChildren returns a copy where any child is another, since a snapshot may have the node. It also reports
-// whether all are shared.
-func (in *Intake) withSharedChildren(n *evidence.Node) (*evidence.Node, bool) {
-	result := n
-	allShared := true
-	for i, child := range n.Children {
-		shared, isShared := in.sharedNode(child)
-		allShared = allShared && isShared
-		if shared == child {
-			continue
-		}
-		if result == n {
-			result = new(*n)
-			result.Children = slices.Clone(n.Children)
-		}
-		result.Children[i] = shared
+// withChildren returns a copy where any child is another, since a snapshot may have the node.
+func withChildren(n *evidence.Node, children []*evidence.Node) *evidence.Node {
+	if slices.Equal(n.Children, children) {
+		return n
 	}
-	return result, allShared
+	n = new(*n)
+	n.Children = make([]*evidence.Node, len(children))
+	copy(n.Children, children)
+	return n
+}
+
+// appendShared also reports whether all are shared.
+func (in *Intake) appendShared(to, nodes []*evidence.Node) ([]*evidence.Node, bool) {
+	allShared := true
+	for _, n := range nodes {
+		shared, isShared := in.sharedNode(n)
+		to = append(to, shared)
+		allShared = allShared && isShared
+	}
+	return to, allShared
 }
 
 func (in *Intake) sharedNode(n *evidence.Node) (*evidence.Node, bool) {
-	n, allShared := in.withSharedChildren(n)
-	key := nodeKey{name: n.Name, work: n.Work, provisional: n.Provisional, deltaLog: n.DeltaLog}
-	if !allShared || len(n.Children) > len(key.children) || len(n.Words)+len(n.Bridged)+len(n.Python) > 0 {
-		return n, false
+	var room [2]*evidence.Node
+	children, allShared := in.appendShared(room[:0], n.Children)
+	if !allShared || len(children) > len(room) || len(n.Words) > 0 || n.Lists != nil {
+		return withChildren(n, children), false
 	}
-	copy(key.children[:], n.Children)
+	key := nodeKey{name: n.Name, work: n.Work, children: room, provisional: n.Provisional, deltaLog: n.DeltaLog}
 	if in.distinctNodes < nodesWithTerms {
 		key.terms = n.Terms
 	}
@@ -67,6 +71,7 @@ func (in *Intake) sharedNode(n *evidence.Node) (*evidence.Node, bool) {
 	if in.sharedNodes == nil || len(in.sharedNodes) == maxSharedNodes {
 		in.sharedNodes = map[nodeKey]*evidence.Node{}
 	}
+	n = withChildren(n, children)
 	in.sharedNodes[key] = n
 	in.distinctNodes++
 	return n, true

@@ -88,7 +88,7 @@ func appendShape(shape []byte, terms *evidence.Terms, n *evidence.Node) []byte {
 	*terms = evidence.Terms{Calls: terms.Calls*prime + n.Terms.Calls, Columns: terms.Columns*prime + n.Terms.Columns}
 	shape = append(append(shape, '('), n.Name...)
 	shape = strconv.AppendBool(strconv.AppendBool(shape, n.Provisional), n.DeltaLog)
-	shape = append(append(shape, strings.Join(n.Bridged, ",")...), strings.Join(n.Python, ",")...)
+	shape = append(append(shape, strings.Join(n.Bridged(), ",")...), strings.Join(n.Python(), ",")...)
 	for _, child := range n.Children {
 		shape = appendShape(shape, terms, child)
 	}

@@ -56,7 +56,9 @@ func (s *stage) absorb(other *evidence.Stage, app *evidence.App) {
 		s.Merged.Busy.Add(busy.From, busy.To)
 	}
 	s.TaskGroups = []evidence.TaskGroup{addGroups(s.TaskGroups, other.TaskGroups)}
-	s.Timers.AddAll(&other.Timers)
+	if other.Timers != nil {
+		s.EnsureTimers().AddAll(other.Timers)
+	}
 	s.addWork(other.ByExecutor)
 	s.Start = min(s.Start, other.Start)
 	s.End = max(s.End, other.End)

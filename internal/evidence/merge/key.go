@@ -54,7 +54,7 @@ func (k *keys) of(r *run) uint64 {
 }
 
 func (k *keys) query(sum uint64, q *evidence.Query) uint64 {
-	sum = k.labels(hashAdd(k, hashAdd(k, sum, [...]evidence.Toggle{q.Enabled, q.LegacyParser}), q.PluginSetLate), q.Labels)
+	sum = k.labels(hashAdd(k, hashAdd(k, sum, [...]evidence.Toggle{q.Enabled, q.LegacyParser}), q.PluginSetLate), &q.Labels)
 	sum = k.failure(hashAdd(k, sum, q.Session.Value()), q.Failure)
 	for i, text := range k.retention.Queries {
 		if id, err := strconv.Atoi(text); err == nil && id == q.ID {
@@ -92,7 +92,7 @@ func (k *keys) plan(sum uint64, n *evidence.Node) uint64 {
 	if n.Work != nil {
 		sum = hashAdd(k, sum, n.Work.Shape)
 	}
-	for _, function := range slices.Concat(n.Bridged, n.Python) {
+	for _, function := range slices.Concat(n.Bridged(), n.Python()) {
 		sum = hashAdd(k, sum, function)
 	}
 	for _, child := range n.Children {
@@ -133,7 +133,7 @@ func (k *keys) job(j *job, query int) uint64 {
 	return sum
 }
 
-func (k *keys) labels(sum uint64, labels evidence.Labels) uint64 {
+func (k *keys) labels(sum uint64, labels *evidence.Labels) uint64 {
 	sum = hashAdd(k, hashAdd(k, sum, labels.Stream), labels.Action.Value())
 	sum = hashAdd(k, sum, labels.User)
 	if k.retention.ByRun {

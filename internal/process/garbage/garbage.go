@@ -15,7 +15,7 @@ import (
 const (
 	smallHeap    = 96 << 20
 	allowance    = 20 << 20
-	leastPercent = 25
+	leastPercent = 10
 	goPercent    = 100
 )
 

@@ -25,8 +25,8 @@ func awaitPercent(t *testing.T, want uint64) {
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	garbage.Limit()
-	large := make([]byte, 200<<20)
-	awaitPercent(t, 25)
+	large := make([]byte, 300<<20)
+	awaitPercent(t, 10)
 	runtime.KeepAlive(large)
 	awaitPercent(t, 100)
 }
