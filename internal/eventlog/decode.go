@@ -38,7 +38,10 @@ type decoder struct {
 
 var errNotAnEvent = errors.New("not an event")
 
-func newLineDecoder() func(lines.Line) event { return new(decoder).line }
+func newLineDecoder() lines.Decoder[event] {
+	d := &decoder{}
+	return func(line lines.Line, e *event) { *e = d.line(line) }
+}
 
 func (d *decoder) line(line lines.Line) event {
 	text := bytes.TrimSpace(line.Text)

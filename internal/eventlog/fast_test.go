@@ -62,6 +62,8 @@ func kindOf(line []byte) string {
 	return ""
 }
 
+func (r *reused[E]) value() any { return &r.event }
+
 // agrees decodes an event both ways, and reports whether it took the fast path of tasks.
 func agrees(t *testing.T, r *Reader, line []byte) (fast bool) {
 	t.Helper()
@@ -86,6 +88,7 @@ func agrees(t *testing.T, r *Reader, line []byte) (fast bool) {
 		if got == nil {
 			return false
 		}
+		got = got.(interface{ value() any }).value()
 		want = reflect.New(reflect.TypeOf(got).Elem()).Interface()
 	}
 	// Only quickjson collects keys by their start.

@@ -69,3 +69,10 @@ func TestThousandsOfLikeOperatorsLoseOnlyTheirColumnsNames(t *testing.T) {
 		t.Errorf("got %+v and %+v, want one value, of the first query's shape", a, b)
 	}
 }
+
+func TestAQueryThatFailsBeforeItIsPlannedHasNoOperator(t *testing.T) {
+	queries := lt.Collect(t, lt.Request(lt.NewLog(lt.Loaded).Query(lt.Query{Plan: lt.Node("")}).End())).Queries
+	if got := plan.Count(queries[0].Plan); got != (plan.Counts{}) {
+		t.Errorf("got %+v for Spark's empty plan, want no operator", got)
+	}
+}

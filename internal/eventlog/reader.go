@@ -100,7 +100,7 @@ func (r *Reader) Read(ctx context.Context, name string, in io.Reader) error {
 	scanner.InStep = r.InStep
 	for line, e := range lines.Decoded(scanner, newLineDecoder) {
 		r.at = evidence.Origin{Source: name, Line: line.Number}
-		switch err := r.fold(e); {
+		switch err := r.fold(*e); {
 		case err == nil:
 		case errors.Is(err, errSeveralApplications):
 			return err

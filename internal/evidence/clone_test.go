@@ -14,7 +14,7 @@ var shared = map[string]string{
 	"App.Env": replaced, "App.Intended": replaced, "App.Cluster": replaced, "App.Samples": replaced,
 	"App.Submission": replaced, "App.ExpressionSites": replaced, "App.Profiles[]": replaced, "App.Logs[]": replaced,
 	"Surroundings.Site": replaced, "Surroundings.Scripts": replaced,
-	"Executor.GPUs": replaced, "Labels.Tags": replaced, "Stage.Code": replaced,
+	"Executor.GPUs": replaced, "Labels.Tags": replaced, "Job.Labels": replaced, "Stage.Code": replaced,
 	"Labels.Action": replaced, "Labels.Run": replaced, "Query.Session": replaced,
 	"Query.Plan": replaced, "Query.NodeTimes": replaced, "Query.FirstPlan": replaced,
 	"Query.Failure": replaced, "Job.Failure": replaced, "StreamEnd.Failure": replaced,

@@ -1,9 +1,7 @@
 package sparklog
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
@@ -138,13 +136,13 @@ func (e *explainParser) blankLine() { e.afterBlank = true }
 // line takes a line that is not blank, and reports whether it was explain output.
 func (e *explainParser) line(l *line) bool {
 	defer e.wraps.measure(l.text)
-	parsed, ok := parseExplainLine(l.text, l.at)
 	var verdictAt int
 	switch {
-	case ok:
+	case l.explain.isExplain():
+		parsed := l.explainLine()
 		verdictAt, _ = parsed.verdict()
 		e.add(&parsed)
-	case e.isInBlock() && strings.TrimSpace(withoutPrefix(l.text+" ", e.last().prefix)) == "":
+	case e.isInBlock() && e.last().prefix != "" && strings.TrimSpace(withoutPrefix(l.text+" ", e.last().prefix)) == "":
 		e.blankLine()
 		return true
 	case e.isInLiteral() && e.literalLines < maxLiteralLines && !l.is(aboutExplain) && !logPrefix().MatchString(truncate(l.text, maxTaskLine)):
@@ -262,50 +260,4 @@ func (e *explainParser) closeBlock() {
 func (e *explainParser) clearLines() {
 	clear(e.open)
 	e.open = e.open[:0]
-}
-
-func parseExplainLine(text string, at evidence.Origin) (explainLine, bool) {
-	// Searching for one byte is several times as fast.
-	bracket := strings.IndexByte(text, '<') - 1
-	if bracket == -1 || bracket >= 0 && text[bracket] != ' ' {
-		bracket = strings.Index(text, " <")
-	}
-	if bracket < 0 {
-		return explainLine{}, false
-	}
-	// A log prefix may stand before the indentation, so the mark is found from the bracket.
-	markAt := bracket - 1
-	for markAt >= 0 && isInKind(text[markAt]) {
-		markAt--
-	}
-	if markAt < 0 || strings.IndexByte(marks, text[markAt]) < 0 || !slices.Contains(kinds, text[markAt+1:bracket]) {
-		return explainLine{}, false
-	}
-	class, rest, closed := strings.Cut(text[bracket+2:], ">")
-	if !closed || !isClass(class) {
-		return explainLine{}, false
-	}
-	// One space may be the end of a log prefix; a level is two.
-	indent := (markAt - len(strings.TrimRight(text[:markAt], " "))) / 2
-	return explainLine{
-		prefix: text[:markAt-2*indent],
-		indent: indent,
-		mark:   text[markAt],
-		kind:   text[markAt+1 : bracket],
-		class:  class,
-		rest:   rest,
-		origin: at,
-	}, true
-}
-
-func isInKind(b byte) bool { return b == '_' || 'a' <= b|0x20 && b|0x20 <= 'z' }
-
-// isClass reports whether name can be a Scala class name. Such a name is safe to show without cleaning.
-func isClass(name string) bool {
-	for _, r := range name {
-		if r != '$' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			return false
-		}
-	}
-	return name != "" && len(name) <= maxName
 }

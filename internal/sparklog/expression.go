@@ -53,7 +53,7 @@ var (
 
 // expression returns nil for what is no call.
 func (n *expressionNode) expression(reasons string) *evidence.Expression {
-	if m := tryReason().FindStringSubmatch(reasons); m != nil {
+	if m := match(reasons, "try_", tryReason); m != nil {
 		n.tried = m[1]
 	}
 	function := n.function()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // A topic is a kind of line that some part of this package parses. Nearly all lines of a log have no topic, and are
@@ -49,14 +50,23 @@ var phrasesOf = map[topic][]string{
 	aboutWork:         {jobStarts, jobFinishes, contextStops, yarnSucceeded, barWords, "Finished task "},
 }
 
-// A line is a line of a log, with what one pass over it has found.
+// A line is a line of a log. Its scanned part is valid only until the next.
 type line struct {
+	*scanned
+	at evidence.Origin
+}
+
+// scanned is what can be told of a line without those before it.
+type scanned struct {
 	// text is empty for a blank line.
-	text   string
-	at     evidence.Origin
-	topics topic
-	// signatures are those whose text is in it, in the order of their tables.
-	signatures []*phraseEntry
+	text string
+	// signatures has a byte for each one whose text is in the line, which is its place in the phraseTable. They are in order.
+	signatures string
+	explain    explainForm
+	topics     topic
+	// isPlain says that it is one message as it stands: whole, and with no JSON, escape sequence or carriage return to take
+	// apart. Nearly all lines are, and only they are scanned ahead.
+	isPlain bool
 }
 
 func (l *line) is(about topic) bool { return l.topics&about != 0 }
@@ -67,7 +77,6 @@ type phraseEntry struct {
 	topic     topic
 	signature *signature
 	scope     scope
-	order     int
 }
 
 // scope says in which lines a signature counts.
@@ -79,75 +88,55 @@ const (
 	inExecutors
 )
 
-// A phraseTable finds all phrases in one pass over a line. It indexes them by a hash of their first four bytes. The
-// table is sparse, so most positions in a line cost a single lookup.
+// A phraseTable has all phrases, with the signatures first.
 type phraseTable struct {
-	slots   [1 << 14]uint16
-	buckets [][]*phraseEntry
-}
-
-func slotAt(text string) uint32 {
-	const golden = 0x9E3779B1
-	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * golden >> 18
+	entries []phraseEntry
+	set     *phrases.Set
 }
 
 var phraseIndex = sync.OnceValue(func() *phraseTable {
-	t := &phraseTable{buckets: [][]*phraseEntry{nil}}
-	order := 0
-	add := func(c phraseEntry) {
-		slot := &t.slots[slotAt(c.phrase)]
-		if *slot == 0 {
-			*slot = uint16(len(t.buckets))
-			t.buckets = append(t.buckets, nil)
-		}
-		c.order = order
-		order++
-		t.buckets[*slot] = append(t.buckets[*slot], &c)
+	t := &phraseTable{}
+	byScope := [][]signature{
+		anywhere:       slices.Concat(signatures, librarySignatures),
+		outsideRoutine: slices.Concat(startSignatures, setupSignatures),
+		inExecutors:    executorSignatures,
 	}
-	for where, table := range [][]signature{anywhere: slices.Concat(signatures, librarySignatures), outsideRoutine: slices.Concat(startSignatures, setupSignatures), inExecutors: executorSignatures} {
+	for where, table := range byScope {
 		for i := range table {
-			add(phraseEntry{phrase: table[i].text, signature: &table[i], scope: scope(where)})
+			t.entries = append(t.entries, phraseEntry{phrase: table[i].text, signature: &table[i], scope: scope(where)})
 		}
 	}
 	for topic, phrases := range phrasesOf {
 		for _, phrase := range phrases {
-			add(phraseEntry{phrase: phrase, topic: topic})
+			t.entries = append(t.entries, phraseEntry{phrase: phrase, topic: topic})
 		}
 	}
+	var texts []string
+	for _, entry := range t.entries {
+		texts = append(texts, entry.phrase)
+	}
+	t.set = phrases.NewSet(texts)
 	return t
 })
 
-// find sets the line's topics and signatures.
-func (t *phraseTable) find(l *line) {
-	for rest := t.skip(l.text); rest != ""; rest = t.skip(rest[1:]) {
-		for _, c := range t.buckets[t.slots[slotAt(rest)]] {
-			// Many phrases start alike, so the last byte is tried first.
-			if n := len(c.phrase); len(rest) < n || rest[n-1] != c.phrase[n-1] || rest[:n] != c.phrase {
-				continue
-			}
-			l.topics |= c.topic
-			if c.signature != nil && !slices.Contains(l.signatures, c) {
-				l.signatures = append(l.signatures, c)
-			}
+// find sets the topics and the signatures that some of a line's text has.
+func (t *phraseTable) find(l *scanned, text string) {
+	var room [16]int
+	var signatureRoom [8]byte
+	signatures := signatureRoom[:0]
+	for _, i := range t.set.AppendFound(room[:0], text) {
+		l.topics |= t.entries[i].topic
+		if t.entries[i].signature != nil {
+			signatures = append(signatures, byte(i)) //nolint:gosec // A test holds that they fit.
 		}
 	}
-	if len(l.signatures) > 1 {
-		slices.SortFunc(l.signatures, func(a, b *phraseEntry) int { return a.order - b.order })
+	if len(signatures) > 1 {
+		slices.Sort(signatures)
+		signatures = slices.Compact(signatures)
 	}
-}
-
-// skip returns the text from the first place at which a phrase may start, if there is one.
-func (t *phraseTable) skip(text string) string {
-	// One branch for four places takes half the time of one for each.
-	for len(text) >= 7 && t.slots[slotAt(text)]|t.slots[slotAt(text[1:])]|t.slots[slotAt(text[2:])]|t.slots[slotAt(text[3:])] == 0 {
-		text = text[4:]
+	if len(signatures) > 0 {
+		l.signatures = string(signatures)
 	}
-	for ; len(text) >= 4; text = text[1:] {
-		if t.slots[slotAt(text)] != 0 {
-			return text
-		}
-	}
-	return ""
 }
 
 // match is FindStringSubmatch, after a cheap test for some text that every match has.

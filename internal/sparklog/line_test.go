@@ -1,19 +1,23 @@
 package sparklog
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
 )
 
 func TestEveryPhraseIsFoundWhereverItStands(t *testing.T) {
-	for _, c := range slices.Concat(phraseIndex().buckets...) {
+	for i, c := range phraseIndex().entries {
+		if c.signature != nil && i > math.MaxUint8 {
+			t.Fatalf("got a signature in place %d, want all places to fit in a byte", i)
+		}
 		for text, want := range map[string]bool{
 			c.phrase: true, "x" + c.phrase: true, "xy" + c.phrase + "z": true, c.phrase[:3] + c.phrase: true, c.phrase[:len(c.phrase)-1]: false, c.phrase[1:]: false,
 		} {
-			l := line{text: text}
-			phraseIndex().find(&l)
-			if (l.is(c.topic) || slices.Contains(l.signatures, c)) != want && (want || c.signature != nil) {
+			l := line{scanned: &scanned{}}
+			phraseIndex().find(l.scanned, text)
+			if (l.is(c.topic) || c.signature != nil && strings.IndexByte(l.signatures, byte(i)) >= 0) != want && (want || c.signature != nil) {
 				t.Errorf("%q in %q: want %v", c.phrase, text, want)
 			}
 		}

@@ -6,22 +6,15 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/storage/lines"
 )
 
-// A plainLine is one message as it stands: whole, and with no JSON, escape sequence or carriage return to take apart.
-// Nearly all lines are, and they can be scanned ahead and in any order. ok is false for the others.
-type plainLine struct {
-	line
-	ok bool
-}
-
 // sharedText is how many bytes of lines are allocated at once.
 const sharedText = 16 << 10
 
-func newPlainScanner() func(lines.Line) plainLine {
+func newPlainScanner() lines.Decoder[scanned] {
 	phrases := phraseIndex()
 	var copies strings.Builder
-	return func(l lines.Line) plainLine {
+	return func(l lines.Line, into *scanned) {
 		if l.More || len(l.Text) > sharedText {
-			return plainLine{}
+			return
 		}
 		if copies.Cap()-copies.Len() < len(l.Text) {
 			copies.Reset()
@@ -30,25 +23,34 @@ func newPlainScanner() func(lines.Line) plainLine {
 		start := copies.Len()
 		copies.Write(l.Text)
 		text := copies.String()[start:]
-		if strings.IndexByte(text, '\r') >= 0 || strings.IndexByte(text, '\x1b') >= 0 || mayBeRecord(text) {
-			return plainLine{}
+		into.isPlain = strings.IndexByte(text, '\r') < 0 && strings.IndexByte(text, '\x1b') < 0 && !mayBeRecord(text)
+		if into.isPlain {
+			phrases.scanInto(into, text)
 		}
-		return plainLine{line: phrases.scan(text), ok: true}
 	}
 }
 
-// scan makes a line of a text, and finds its phrases.
-func (t *phraseTable) scan(text string) (l line) {
+func (t *phraseTable) scan(text string) *scanned {
+	l := &scanned{}
+	t.scanInto(l, text)
+	return l
+}
+
+func (t *phraseTable) scanInto(l *scanned, text string) {
 	if strings.TrimSpace(text) == "" {
-		return l
+		return
+	}
+	// A log that was copied from a web page has spaces that do not break.
+	if strings.IndexByte(text, noBreakSpace[0]) >= 0 {
+		text = strings.ReplaceAll(text, noBreakSpace, " ")
 	}
 	l.text = text
-	// A log that was copied from a web page has spaces that do not break.
-	if strings.Contains(text, noBreakSpace) {
-		l.text = strings.ReplaceAll(text, noBreakSpace, " ")
+	l.explain = explainFormOf(text)
+	// Between an explain line's mark and its verdict are only the user's expressions.
+	if l.explain.endsWithVerdict(text) {
+		text = text[:l.explain.mark]
 	}
-	t.find(&l)
-	return l
+	t.find(l, text)
 }
 
 const noBreakSpace = "\u00a0"

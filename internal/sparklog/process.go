@@ -21,6 +21,8 @@ type process struct {
 	seenCache [256]bool
 	// fromSpark says that some line was Spark's.
 	fromSpark bool
+	// wasExplained says that the previous line was explain output.
+	wasExplained bool
 	// pending are the signatures that matched and need a later line.
 	pending []pending
 	// startFailure counts down the lines that still belong to a failure of the executor's plugin.
@@ -58,7 +60,9 @@ func newProcess(name string, reader *Reader, dropped *dropped) *process {
 func (p *process) line(l *line) {
 	explained := p.explain.line(l)
 	// A notebook's driver can start a second context after the first one failed, and then only the second counts.
-	if (explained || l.is(aboutIdentity) && containsAny(l.text, []string{bannerWords, contextStarts})) && p.log.Has(evidence.ContextFailed) {
+	startsBlock := explained && !p.wasExplained
+	p.wasExplained = explained
+	if (startsBlock || l.is(aboutIdentity) && containsAny(l.text, []string{bannerWords, contextStarts})) && p.log.Has(evidence.ContextFailed) {
 		p.log.Signs = map[evidence.Sign]evidence.Fact{evidence.IsDriver: p.log.Signs[evidence.ContextFailed]}
 		p.pending = nil
 		p.closeTrace()
@@ -77,8 +81,8 @@ func (p *process) line(l *line) {
 	if strings.HasPrefix(l.text, "\tat ") {
 		return
 	}
-	for _, c := range l.signatures {
-		if p.isNewSign(l, c) {
+	for _, i := range []byte(l.signatures) {
+		if c := &phraseIndex().entries[i]; p.isNewSign(l, c) {
 			p.recordSign(c.signature, l)
 		}
 	}

@@ -94,8 +94,8 @@ func (f *file) read(ctx context.Context, in io.Reader) error {
 	scanner.Piece = maxLine
 	for piece, plain := range lines.Decoded(scanner, newPlainScanner) {
 		f.current.at.Line = before + piece.Number
-		if plain.ok && f.partialLine == nil && !f.skipping {
-			f.take(plain.line)
+		if plain.isPlain && f.partialLine == nil && !f.skipping {
+			f.take(plain)
 		} else {
 			f.readPiece(piece)
 		}
@@ -178,14 +178,13 @@ const (
 var containerHeader = lazy.Regexp(`^Container: (container_\w+) on `)
 
 // take hands a line to its process.
-func (f *file) take(scanned line) {
-	text := scanned.text
+func (f *file) take(next *scanned) {
+	text := next.text
 	if text == "" {
 		f.process.explain.blankLine()
 		return
 	}
-	scanned.at = f.current.at
-	f.current = scanned
+	f.current.scanned = next
 	l := &f.current
 	f.order.line(text)
 	if l.is(aboutNewProcess) {

@@ -42,9 +42,9 @@ func numbers(t *testing.T, value reflect.Value, visit func(name string, field re
 		name := value.Type().Name() + "." + info.Name
 		switch {
 		case notSummed[name] != "":
-		case field.Type() == reflect.TypeFor[evidence.Timers]():
+		case field.Type() == reflect.TypeFor[*evidence.Timers]():
 			// Its sums are private, so one goes through visit as a number.
-			timers, _ := reflect.TypeAssert[*evidence.Timers](field.Addr())
+			timers := value.Addr().Interface().(*evidence.Stage).EnsureTimers()
 			sum := timers.Of(evidence.Input)
 			visit(name, reflect.ValueOf(&sum).Elem())
 			timers.Add(evidence.Input, sum-timers.Of(evidence.Input))

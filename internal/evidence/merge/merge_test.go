@@ -274,3 +274,24 @@ func TestMessagesCountMergedRuns(t *testing.T) {
 		t.Error("nothing was merged; want some runs merged")
 	}
 }
+
+func TestQueriesThatAreAllUnlikeHideNoRepeats(t *testing.T) {
+	queriesLeft := func(repeats int) int {
+		log := lt.NewLog(lt.Loaded)
+		for i := range 400 {
+			q := lt.GPUQuery(10)
+			q.Description = "load " + strings.Repeat("x", i)
+			log.Query(q).Wait(60_000)
+			if i < repeats {
+				log.Query(lt.GPUQuery(10)).Wait(60_000)
+			}
+		}
+		return len(read(t, log.End(), evidence.Retention{}, smallBudget).Queries)
+	}
+	if got := queriesLeft(3); got != 403 {
+		t.Errorf("%d queries are left of 403, want all, as a pass would gain next to nothing", got)
+	}
+	if got := queriesLeft(400); got > 600 {
+		t.Errorf("%d queries are left of 400 unlike and 400 like ones, want at most 600", got)
+	}
+}

@@ -91,7 +91,7 @@ func (s *scope) keywordForm(text, flat string) *evidence.Term {
 			return t
 		}
 	}
-	if variable, found := strings.CutPrefix(text, "lambda "); found && isWord(strings.TrimRight(variable, "#L")) {
+	if variable, found := strings.CutPrefix(text, "lambda "); found && isWord(strings.TrimSuffix(strings.TrimSuffix(variable, "L"), "#")) {
 		return &evidence.Term{Class: "NamedLambdaVariable", Type: s.column("lambda_" + variable).Type}
 	}
 	switch {

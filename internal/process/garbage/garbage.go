@@ -10,9 +10,10 @@ import (
 	"sync"
 )
 
-// The heap may double until it has smallHeap bytes. Then it may grow by allowance bytes between collections, but by no
-// less than leastPercent, so that they stay rare.
+// A heap of under tinyHeap bytes may double. A larger one may grow to smallHeap at once, since each collection goes through
+// all of it. Past that it may grow by allowance bytes between two, but by no less than leastPercent, so that they stay rare.
 const (
+	tinyHeap     = 20 << 20
 	smallHeap    = 96 << 20
 	allowance    = 20 << 20
 	leastPercent = 10
@@ -36,6 +37,9 @@ func afterNextCollection() {
 }
 
 func percentFor(liveBytes uint64) int {
+	if liveBytes < tinyHeap {
+		return goPercent
+	}
 	room := max(allowance, smallHeap-min(liveBytes, smallHeap))
-	return int(min(max(100*room/max(liveBytes, 1), leastPercent), goPercent))
+	return int(max(100*room/liveBytes, leastPercent)) //nolint:gosec // It is some hundred at most.
 }

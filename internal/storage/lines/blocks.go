@@ -3,6 +3,7 @@ package lines
 import (
 	"context"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/gpudoctor/gpudoctor/internal/process/crash"
@@ -15,23 +16,26 @@ const (
 	maxBlocks   = 8
 	// maxBytes can be passed by one block, since a line is never split.
 	maxBytes = 16 << 20
-	// maxDecoded is for each block, and is reached only by lines far shorter than any event.
-	maxDecoded = 4096
+	// maxDecoded is for each block, and is reached only by very short lines.
+	maxDecoded = 8192
 )
 
 // A block is a stretch, of which the first lines may have been decoded.
 type block[T any] struct {
 	stretch
 	decoded []decodedLine[T]
+	// used is how many of those, and of the room after them, are not zero.
+	used int
 	// rest is the text after those.
 	rest []byte
 	// decoding is waited on by the caller.
 	decoding sync.WaitGroup
 }
 
+// A decodedLine is whole, and lies between two places in its block's text.
 type decodedLine[T any] struct {
-	line  Line
-	value T
+	from, to int32
+	value    T
 }
 
 func blocksInStep[T any](s *Scanner) iter.Seq[*block[T]] {
@@ -47,7 +51,7 @@ func blocksInStep[T any](s *Scanner) iter.Seq[*block[T]] {
 }
 
 // blocksAhead returns only once nothing reads the stream, so that it can be closed.
-func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() func(Line) T) iter.Seq[*block[T]] {
+func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() Decoder[T]) iter.Seq[*block[T]] {
 	return func(yield func(*block[T]) bool) {
 		inOrder := make(chan *block[T], maxBlocks)
 		toDecode := make(chan *block[T], maxBlocks)
@@ -87,8 +91,6 @@ func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() func(Line) T
 			if !yield(b) {
 				return
 			}
-			clear(b.decoded)
-			b.decoded = b.decoded[:0]
 			pool.returned <- b
 		}
 	}
@@ -97,6 +99,7 @@ func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() func(Line) T
 func (b *block[T]) fill(ctx context.Context, s *Scanner) error {
 	buffer := b.text
 	b.stretch = stretch{}
+	b.decoded = b.decoded[:0]
 	b.err = crash.AsError(func() error {
 		b.stretch = s.next(ctx, buffer)
 		return b.err
@@ -105,17 +108,29 @@ func (b *block[T]) fill(ctx context.Context, s *Scanner) error {
 	return b.err
 }
 
-// decode leaves a line that makes it panic to the caller, on whose goroutine that can be dealt with.
-func (b *block[T]) decode(decode func(Line) T) {
+// decode leaves to the caller a line that is not whole, and one that makes it panic, which can be dealt with on that goroutine.
+func (b *block[T]) decode(decode Decoder[T]) {
 	defer b.decoding.Done()
+	clear(b.decoded[:b.used])
+	done := 0
 	_ = crash.AsError(func() error {
-		for len(b.rest) > 0 && len(b.decoded) < maxDecoded {
+		for len(b.rest) > 0 && done < maxDecoded {
 			line, rest := b.cut(b.rest)
-			b.decoded = append(b.decoded, decodedLine[T]{line: line, value: decode(line)})
+			if line.More || line.Unterminated {
+				break
+			}
+			b.decoded = slices.Grow(b.decoded, 1)[:done+1]
+			next := &b.decoded[done]
+			next.from = int32(len(b.text) - len(b.rest)) //nolint:gosec // A block is little longer than MaxLength.
+			next.to = next.from + int32(len(line.Text))  //nolint:gosec // The same.
+			decode(line, &next.value)
+			done++
 			b.rest = rest
 		}
 		return nil
 	})
+	b.used = len(b.decoded)
+	b.decoded = b.decoded[:done]
 }
 
 // A blockPool holds back the goroutine that reads.

@@ -56,44 +56,49 @@ func (s *Scanner) Err() error { return s.err }
 // All yields the lines in order, including those before a read error.
 func (s *Scanner) All() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
-		noDecoder := func() func(Line) struct{} { return func(Line) struct{} { return struct{}{} } }
-		scan(s, 0, noDecoder, func(line Line, _ struct{}) bool { return yield(line) })
+		noDecoder := func() Decoder[struct{}] { return func(Line, *struct{}) {} }
+		scan(s, 0, noDecoder, func(line Line, _ *struct{}) bool { return yield(line) })
 	}
 }
 
-// Decoded is All, with what a decoder made of each line. Several decoders work ahead, each on one goroutine and on any
-// of the lines, whose Number they are not told. Their results may point into the Text, and are valid as long as that is.
-func Decoded[T any](s *Scanner, newDecoder func() func(Line) T) iter.Seq2[Line, T] {
-	return func(yield func(Line, T) bool) {
+// A Decoder writes what it makes of a line into a zero value. It is for one goroutine.
+type Decoder[T any] func(line Line, into *T)
+
+// Decoded is All, with what a decoder made of each line. Several decoders work ahead, each on any of the lines, whose
+// Number they are not told. Their results may point into the Text, and are valid as long as that is.
+func Decoded[T any](s *Scanner, newDecoder func() Decoder[T]) iter.Seq2[Line, *T] {
+	return func(yield func(Line, *T) bool) {
 		scan(s, min(runtime.GOMAXPROCS(0), maxDecoders), newDecoder, yield)
 	}
 }
 
-func scan[T any](s *Scanner, decoders int, newDecoder func() func(Line) T, yield func(Line, T) bool) {
+func scan[T any](s *Scanner, decoders int, newDecoder func() Decoder[T], yield func(Line, *T) bool) {
 	blocks := blocksAhead(s, decoders, newDecoder)
 	if s.InStep {
 		blocks = blocksInStep[T](s)
 	}
 	decode := newDecoder()
+	value := new(T)
 	number := 1
-	emit := func(line Line, value T) bool {
-		line.Number = number
-		if !line.More {
-			number++
-		}
-		return yield(line, value)
-	}
 	for b := range blocks {
-		for _, ahead := range b.decoded {
-			if !emit(ahead.line, ahead.value) {
+		for i := range b.decoded {
+			ahead := &b.decoded[i]
+			if !yield(Line{Text: b.text[ahead.from:ahead.to], Number: number}, &ahead.value) {
 				return
 			}
+			number++
 		}
 		for rest := b.rest; len(rest) > 0; {
 			var line Line
 			line, rest = b.cut(rest)
-			if !emit(line, decode(line)) {
+			*value = *new(T)
+			decode(line, value)
+			line.Number = number
+			if !yield(line, value) {
 				return
+			}
+			if !line.More {
+				number++
 			}
 		}
 		switch {

@@ -100,8 +100,9 @@ func TestALongLineInPieces(t *testing.T) {
 	}
 }
 
-func newCopier() func(lines.Line) string {
-	return func(line lines.Line) string { return string(line.Text) }
+// newCopier adds to the value that it is given, which must be empty.
+func newCopier() lines.Decoder[string] {
+	return func(line lines.Line, into *string) { *into += string(line.Text) }
 }
 
 func TestDecodedLinesComeInOrder(t *testing.T) {
@@ -117,8 +118,8 @@ func TestDecodedLinesComeInOrder(t *testing.T) {
 		scanner.InStep = inStep
 		count := 0
 		for line, decoded := range lines.Decoded(scanner, newCopier) {
-			if line.Number != count+1 || decoded != want[count] || string(line.Text) != decoded {
-				t.Fatalf("in step %v: got line %d as %.20q, want line %d as %.20q", inStep, line.Number, decoded, count+1, want[count])
+			if line.Number != count+1 || *decoded != want[count] || string(line.Text) != *decoded {
+				t.Fatalf("in step %v: got line %d as %.20q, want line %d as %.20q", inStep, line.Number, *decoded, count+1, want[count])
 			}
 			count++
 		}
@@ -179,7 +180,7 @@ func TestADecodersPanicIsTheCallers(t *testing.T) {
 			t.Errorf("recovered %v, want the decoder's panic", got)
 		}
 	}()
-	newDecoder := func() func(lines.Line) int { return func(lines.Line) int { panic("a bug") } }
+	newDecoder := func() lines.Decoder[int] { return func(lines.Line, *int) { panic("a bug") } }
 	for range lines.Decoded(lines.NewScanner(t.Context(), strings.NewReader("a\n")), newDecoder) {
 		t.Error("got a line, want none")
 	}

@@ -57,7 +57,38 @@ func agrees(t *testing.T, decoder *quickjson.Decoder, earlier, text string) (dec
 	if (err == nil) != (wantErr == nil) || err == nil && !mayDiffer && !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v), want %+v (%v) as from encoding/json, for %q", got, err, want, wantErr, text)
 	}
+	var used tree
+	_, _ = decoder.Overwrite([]byte(earlier), &used)
+	if _, usedErr := decoder.Overwrite([]byte(text), &used); !errors.Is(usedErr, err) || err == nil && content(t, used) != content(t, got) {
+		t.Errorf("over %q: got %+v (%v), want %+v (%v), for %q", earlier, used, usedErr, got, err, text)
+	}
 	return err == nil
+}
+
+// content does not tell an empty list from none.
+func content(t *testing.T, value tree) string {
+	t.Helper()
+	text, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(text), "[]", "null")
+}
+
+func TestOverwritingReusesListsAndLeavesNothingInThem(t *testing.T) {
+	type item struct {
+		Name   string
+		Nested []int
+	}
+	var decoder quickjson.Decoder
+	var list []item
+	if added, err := decoder.Overwrite([]byte(`[{"name":"a","nested":[1,2]},{"name":"b"}]`), &list); added == 0 || err != nil {
+		t.Fatalf("added %d bytes (%v), want some", added, err)
+	}
+	added, err := decoder.Overwrite([]byte(`[{},{}]`), &list)
+	if got := fmt.Sprint(list); got != "[{ []} { []}]" || added != 0 || err != nil {
+		t.Errorf("got %s in %d more bytes (%v), want two empty items in none", got, added, err)
+	}
 }
 
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
