@@ -10,14 +10,14 @@ import (
 	"sync"
 )
 
-// A heap of under tinyHeap bytes may double. A larger one may grow to smallHeap at once, since each collection goes through
-// all of it. Past that it may grow by allowance bytes between two, but by no less than leastPercent, so that they stay rare.
+// A tiny heap may double. A small one may grow to its limit at once, since each collection goes through all of it. From
+// there it grows by the allowance, for as long as that can keep the process within a container of 256 MB. Past that,
+// collections are kept rare, so that their time stays in proportion.
 const (
-	tinyHeap     = 20 << 20
-	smallHeap    = 96 << 20
-	allowance    = 20 << 20
-	leastPercent = 10
-	goPercent    = 100
+	tinyHeap  = 20 << 20
+	smallHeap = 96 << 20
+	largeHeap = 200 << 20
+	allowance = 16 << 20
 )
 
 // Limit has the pace of collection follow the heap from now on, unless the user has set GOGC.
@@ -37,9 +37,12 @@ func afterNextCollection() {
 }
 
 func percentFor(liveBytes uint64) int {
-	if liveBytes < tinyHeap {
-		return goPercent
+	switch {
+	case liveBytes < tinyHeap:
+		return 100
+	case liveBytes > largeHeap:
+		return 60
 	}
 	room := max(allowance, smallHeap-min(liveBytes, smallHeap))
-	return int(max(100*room/liveBytes, leastPercent)) //nolint:gosec // It is some hundred at most.
+	return int(100 * room / liveBytes) //nolint:gosec // It is some hundred at most.
 }

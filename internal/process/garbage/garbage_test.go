@@ -25,8 +25,10 @@ func awaitPercent(t *testing.T, want uint64) {
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	garbage.Limit()
-	large := make([]byte, 300<<20)
-	awaitPercent(t, 10)
-	runtime.KeepAlive(large)
+	for megabytes, percent := range map[int]uint64{150: 10, 300: 60} {
+		large := make([]byte, megabytes<<20)
+		awaitPercent(t, percent)
+		runtime.KeepAlive(large)
+	}
 	awaitPercent(t, 100)
 }
