@@ -101,16 +101,16 @@ func (s *scope) sparkWorkload(ctx context.Context, key string) (*workload, error
 func (s *scope) configure(ctx context.Context, job *cluster.Job, w *workload) *clusterRecord {
 	own := w.document(s.targetOf(w))
 	if w.isBatch {
-		managed.Configure(job, own)
+		managed.Configure(s.access.Scan, job, own)
 		return nil
 	}
 	name := s.clusterTarget(w.clusterName)
 	record, err := s.clusterOf(ctx, w)
 	if err == nil {
-		managed.Configure(job, record.document(name), own)
+		managed.Configure(s.access.Scan, job, record.document(name), own)
 		return record
 	}
-	managed.Configure(job, own)
+	managed.Configure(s.access.Scan, job, own)
 	if errors.Is(err, errDeleted) {
 		note := "it has been deleted, and with it the record of its machines"
 		job.Sources = append(job.Sources, evidence.Source{Name: name, Kind: evidence.ClusterWorker, Status: evidence.Skipped, Notes: []string{note}})

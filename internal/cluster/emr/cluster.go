@@ -140,6 +140,6 @@ func (s *scope) Documents(ctx context.Context) ([]cluster.Document, error) {
 		documents = append(documents, step.document(s.stepName(s.stepID)))
 	}
 	var job cluster.Job
-	managed.Configure(&job, documents...)
+	managed.Configure(s.access.Scan, &job, documents...)
 	return job.Documents, nil
 }

@@ -24,7 +24,7 @@ func (s *scope) Job(ctx context.Context, id string) (*cluster.Job, error) {
 		return nil, err
 	}
 	job := &cluster.Job{ID: appID}
-	managed.Configure(job, d.document(s.clusterName()))
+	managed.Configure(s.access.Scan, job, d.document(s.clusterName()))
 	job.Submission = evidence.Submission{Origin: evidence.Origin{Source: s.clusterName()}}
 	if d.hasEnded() {
 		job.Submission.State = evidence.Finished
@@ -76,7 +76,7 @@ func (s *scope) choose(ctx context.Context, id string) (stepID, appID string, er
 func (s *scope) addStep(ctx context.Context, job *cluster.Job, d *description, of *step) error {
 	name := s.stepName(of.id)
 	job.Documents = nil
-	managed.Configure(job, d.document(s.clusterName()), of.document(name))
+	managed.Configure(s.access.Scan, job, d.document(s.clusterName()), of.document(name))
 	job.Submission = of.submission(job.Conf, evidence.Origin{Source: name})
 	if !of.runsSpark() {
 		job.Conf.Unread = evidence.Fact{Text: "The step's script may set more", Origin: job.Submission.Origin}

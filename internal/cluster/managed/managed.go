@@ -29,11 +29,16 @@ func Document(name string, value any) cluster.Document {
 	return cluster.Document{Name: name, Text: []byte(text.String())}
 }
 
-// Configure gives a job the documents that have settings in them, of which the later override the earlier.
-func Configure(job *cluster.Job, documents ...cluster.Document) {
+// Configure gives a job the documents that have settings in them, of which the later override the earlier. The scan
+// may be nil.
+func Configure(scan *cluster.Scan, job *cluster.Job, documents ...cluster.Document) {
 	var layers sparkconf.Layers
 	for _, document := range documents {
-		file, err := sparkconf.ReadFile(document.Name, strings.NewReader(string(document.Text)))
+		text := string(document.Text)
+		// All the jobs of a cluster have its document.
+		file, err := cluster.Once(scan, "settings of "+document.Name+"\n"+text, func() (sparkconf.File, error) {
+			return sparkconf.ReadFile(document.Name, strings.NewReader(text))
+		})
 		if err == nil && len(file.Jobs) == 1 {
 			layers = append(layers, file.Jobs[0])
 			job.Documents = append(job.Documents, document)
