@@ -287,7 +287,7 @@ func (c *checker) arithmetic(t *evidence.Term) {
 	case isOperator && t.Unsure:
 		c.suspect(t, "the plugin refuses its try_ variant, which a plan prints in the same way")
 	case isOperator:
-		c.addGap("a plan prints try_add, try_divide and the like, which the plugin refuses, as plain arithmetic")
+		c.addGap("the plugin refuses arithmetic that the job wrote as try_add, try_divide or the like, and a plan does not show whether it did")
 	}
 	if t.Class == "ApproximatePercentile" && c.ansi && t.Type.May(spark.Integral|spark.Decimal) {
 		c.suspect(t, "in ANSI mode the plugin refuses it for integers and decimals")
