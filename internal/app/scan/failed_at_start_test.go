@@ -21,6 +21,7 @@ java.lang.ClassNotFoundException: com.nvidia.spark.SQLPlugin
 `
 
 func TestARunThatDiedBeforeItsEventLogCounts(t *testing.T) {
+	begun, _, _ := strings.Cut(jarMissing, "26/01/08 10:00:00 ERROR")
 	died := time.UnixMilli(lt.Start + 3*lt.Day)
 	for name, test := range map[string]struct {
 		log     string
@@ -32,7 +33,7 @@ func TestARunThatDiedBeforeItsEventLogCounts(t *testing.T) {
 		"in another time zone":           {jarMissing, died.Add(-330 * time.Minute), 3, "1 cause, 1 regressed, 0 other"},
 		"but a later run succeeded":      {jarMissing, died, 5, "1 cause, 0 regressed, 0 other"},
 		"of no job, once it was copied":  {jarMissing, died.Add(99 * time.Hour), 3, "1 cause, 0 regressed, 0 other"},
-		"not if it shows no failure":     {jarMissing[:strings.Index(jarMissing, "26/01/08 10:00:00 ERROR")], died, 3, "0 cause, 0 regressed, 1 other"},
+		"not if it shows no failure":     {begun, died, 3, "0 cause, 0 regressed, 1 other"},
 		"not if it names no application": {strings.Replace(jarMissing, "Submitted application", "Other", 1), died, 3, "0 cause, 0 regressed, 1 other"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -48,6 +49,7 @@ func TestARunThatDiedBeforeItsEventLogCounts(t *testing.T) {
 			asWithoutCache(t, in(dir), options)
 			equal(t, fmt.Sprintf("%d cause, %d regressed, %d other", len(s.Causes), s.RegressedJobs(), len(s.OtherFiles)), test.want)
 			equal(t, []int{s.Logs.Found, s.Logs.FailedAtStart}, []int{test.days, len(s.Causes)})
+			equal(t, run(t, in(dir, dir), scan.Options{}).Logs.FailedAtStart, len(s.Causes))
 			if s.RegressedJobs() > 0 {
 				lt.Contains(t, s.Jobs[0].Changes[0].Message, "It has failed ever since", "plugin 25.04.0 → not loaded")
 				equal(t, s.Causes[0].Code, lt.Report(t, in(filepath.Join(dir, "orders.log"))).Findings[0].Code)

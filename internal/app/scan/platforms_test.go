@@ -176,35 +176,30 @@ func (c *cloud) serveKubernetes(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func onEachPlatform(t *testing.T, test func(t *testing.T, on platform)) {
-	t.Helper()
-	for name, on := range platforms {
-		t.Run(name, func(t *testing.T) { test(t, on) })
-	}
-}
-
 func isConfirmed(cause report.FleetCause) bool { return !cause.Likely }
 
 func TestAPlatformsJobIsReadOnceAndThenTakesNoRequest(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, on platform) {
-		const jobs, shared = 30, 12
-		c := newCloud(t, on, jobs, idleLog(1))
-		options := scan.Options{Cache: newCache(t, t.TempDir())}
-		equal(t, run(t, c.request, options).Logs.Ranked, jobs)
-		if got := c.requests.Swap(0); got > 3*jobs+shared {
-			t.Errorf("the first scan made %d requests, want three for each of %d jobs at most", got, jobs)
-		}
-		c.downloads.Store(0)
-		run(t, c.request, options)
-		if got := c.requests.Load(); got > shared || c.downloads.Load() > 0 {
-			t.Errorf("the second made %d requests and %d downloads, want a few for all jobs, and none", got, c.downloads.Load())
-		}
-		c.addJob(idleLog(1))
-		equal(t, run(t, c.request, options).Logs.Ranked, jobs+1)
-		if got := c.downloads.Load(); got > 3 {
-			t.Errorf("a new job took %d downloads, want only its own", got)
-		}
-	})
+	for name, on := range platforms {
+		t.Run(name, func(t *testing.T) {
+			const jobs, shared = 30, 12
+			c := newCloud(t, on, jobs, idleLog(1))
+			options := scan.Options{Cache: newCache(t, t.TempDir())}
+			equal(t, run(t, c.request, options).Logs.Ranked, jobs)
+			if got := c.requests.Swap(0); got > 3*jobs+shared {
+				t.Errorf("the first scan made %d requests, want three for each of %d jobs at most", got, jobs)
+			}
+			c.downloads.Store(0)
+			run(t, c.request, options)
+			if got := c.requests.Load(); got > shared || c.downloads.Load() > 0 {
+				t.Errorf("the second made %d requests and %d downloads, want a few for all jobs, and none", got, c.downloads.Load())
+			}
+			c.addJob(idleLog(1))
+			equal(t, run(t, c.request, options).Logs.Ranked, jobs+1)
+			if got := c.downloads.Load(); got > 3 {
+				t.Errorf("a new job took %d downloads, want only its own", got)
+			}
+		})
+	}
 }
 
 func idleLog(hours int64) string {
@@ -212,54 +207,58 @@ func idleLog(hours int64) string {
 }
 
 func TestTheCacheChangesNoReportOfAPlatform(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, on platform) {
-		c := newCloud(t, on, 2, lt.NewLog(lt.Loaded).Query(lt.SoundexQuery(hour)).String())
-		options := scan.Options{Cache: newCache(t, t.TempDir())}
-		var last []byte
-		step := func(name string, change func()) {
-			change()
-			t.Run(name, func(t *testing.T) {
-				asWithoutCache(t, c.request, options)
-				got, err := json.Marshal(run(t, c.request, options))
-				lt.Must(t, err)
-				if slices.Equal(got, last) {
-					t.Errorf("got %s, want another report than before", got)
-				}
-				last = got
+	for name, on := range platforms {
+		t.Run(name, func(t *testing.T) {
+			c := newCloud(t, on, 2, lt.NewLog(lt.Loaded).Query(lt.SoundexQuery(hour)).String())
+			options := scan.Options{Cache: newCache(t, t.TempDir())}
+			var last []byte
+			step := func(name string, change func()) {
+				change()
+				t.Run(name, func(t *testing.T) {
+					asWithoutCache(t, c.request, options)
+					got, err := json.Marshal(run(t, c.request, options))
+					lt.Must(t, err)
+					if slices.Equal(got, last) {
+						t.Errorf("got %s, want another report than before", got)
+					}
+					last = got
+				})
+			}
+			step("at first", func() {})
+			step("the end of a log came late", func() { c.putLog(c.eventLog, 1, idleLog(2)) })
+			step("a log changed, but not its size", func() { c.putLog(c.eventLog, 1, idleLog(3)) })
+			step("the driver log came late, or another pod has the name", func() {
+				c.putLog(c.driverLog, 1, submitted+lt.SoundexExplained)
+				c.podsMade.Add(1)
 			})
-		}
-		step("at first", func() {})
-		step("the end of a log came late", func() { c.putLog(c.eventLog, 1, idleLog(2)) })
-		step("a log changed, but not its size", func() { c.putLog(c.eventLog, 1, idleLog(3)) })
-		step("the driver log came late, or another pod has the name", func() {
-			c.putLog(c.driverLog, 1, submitted+lt.SoundexExplained)
-			c.podsMade.Add(1)
+			if on != platforms["Databricks"] {
+				step("the platform has another outcome", func() { c.failed.Store(true) })
+			}
 		})
-		if on != platforms["Databricks"] {
-			step("the platform has another outcome", func() { c.failed.Store(true) })
-		}
-	})
+	}
 }
 
 func TestAJobWhoseDriverLogWasRefusedIsReadAgain(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, on platform) {
-		c := newCloud(t, on, 2, idleLog(1))
-		c.putLog(c.driverLog, 1, submitted+lt.SoundexExplained)
-		var mended atomic.Bool
-		c.before = func(w http.ResponseWriter, r *http.Request) bool {
-			isFirsts := strings.Contains(r.URL.Path, cmp.Or(strings.Replace(c.driverLog, "NUMBER", "1", 1), "driver-1/log"))
-			if mended.Load() || !isDownload(r) || !isFirsts {
-				return false
+	for name, on := range platforms {
+		t.Run(name, func(t *testing.T) {
+			c := newCloud(t, on, 2, idleLog(1))
+			c.putLog(c.driverLog, 1, submitted+lt.SoundexExplained)
+			var mended atomic.Bool
+			c.before = func(w http.ResponseWriter, r *http.Request) bool {
+				isFirsts := strings.Contains(r.URL.Path, cmp.Or(strings.Replace(c.driverLog, "NUMBER", "1", 1), "driver-1/log"))
+				if mended.Load() || !isDownload(r) || !isFirsts {
+					return false
+				}
+				w.WriteHeader(http.StatusForbidden)
+				return true
 			}
-			w.WriteHeader(http.StatusForbidden)
-			return true
-		}
-		options := scan.Options{Cache: newCache(t, t.TempDir())}
-		equal(t, run(t, c.request, options).Fallbacks[0].Likely, true)
-		mended.Store(true)
-		asWithoutCache(t, c.request, options)
-		equal(t, slices.ContainsFunc(run(t, c.request, options).Fallbacks, isConfirmed), true)
-	})
+			options := scan.Options{Cache: newCache(t, t.TempDir())}
+			equal(t, run(t, c.request, options).Fallbacks[0].Likely, true)
+			mended.Store(true)
+			asWithoutCache(t, c.request, options)
+			equal(t, slices.ContainsFunc(run(t, c.request, options).Fallbacks, isConfirmed), true)
+		})
+	}
 }
 
 func TestTheLogOfAPodThatTookTheNameDuringAScanIsNotUsed(t *testing.T) {
@@ -271,23 +270,25 @@ func TestTheLogOfAPodThatTookTheNameDuringAScanIsNotUsed(t *testing.T) {
 }
 
 func TestAPlatformsJobsAreFetchedSideBySide(t *testing.T) {
-	onEachPlatform(t, func(t *testing.T, on platform) {
-		const jobs = 20
-		c := newCloud(t, on, jobs, idleLog(1))
-		var asked atomic.Int32
-		together := make(chan struct{})
-		c.before = func(_ http.ResponseWriter, r *http.Request) bool {
-			if isDownload(r) && strings.Contains(r.URL.Path, "event") {
-				// No download starts until all have been asked for.
-				if asked.Add(1) == jobs {
-					close(together)
+	for name, on := range platforms {
+		t.Run(name, func(t *testing.T) {
+			const jobs = 20
+			c := newCloud(t, on, jobs, idleLog(1))
+			var asked atomic.Int32
+			together := make(chan struct{})
+			c.before = func(_ http.ResponseWriter, r *http.Request) bool {
+				if isDownload(r) && strings.Contains(r.URL.Path, "event") {
+					// No download starts until all have been asked for.
+					if asked.Add(1) == jobs {
+						close(together)
+					}
+					<-together
 				}
-				<-together
+				return false
 			}
-			return false
-		}
-		equal(t, run(t, c.request, scan.Options{}).Logs.Ranked, jobs)
-	})
+			equal(t, run(t, c.request, scan.Options{}).Logs.Ranked, jobs)
+		})
+	}
 }
 
 func TestExecutorsLogsAreReadOnlyWhereAJobFailed(t *testing.T) {

@@ -101,7 +101,11 @@ func (t *tally) countApplications() (jobs []*job) {
 			t.Unended = append(t.Unended, report.Unended{Application: s.Application, Source: s.Source, GPUs: s.StillHeld})
 		}
 	}
-	for _, s := range t.failedAtStart {
+	slices.SortFunc(t.failedAtStart, func(a, b *Summary) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Source, b.Source))
+	})
+	isCopy := func(a, b *Summary) bool { return a.Start == b.Start && a.Name == b.Name && a.ID == b.ID }
+	for _, s := range slices.CompactFunc(t.failedAtStart, isCopy) {
 		// A platform may lack an event log that a folder has.
 		if s.ID == "" || !ids[s.ID] {
 			t.Logs.FailedAtStart++
@@ -165,7 +169,7 @@ func moreIdle(a, b report.GPUHours) int {
 
 func (t *tally) result() (*report.Scan, error) {
 	jobs := t.countApplications()
-	if len(t.Applications)+t.Logs.WithoutGPU+len(t.Unended)+t.Logs.FailedAtStart == 0 {
+	if len(t.Applications)+t.Logs.WithoutGPU+len(t.Unended) == 0 {
 		return nil, t.nothingFound()
 	}
 	for i, row := range t.Applications {
@@ -226,7 +230,7 @@ func (t *tally) describe() {
 	count(t.Logs.Older, "older than --since")
 	count(t.Logs.Copies, "found twice")
 	count(t.Logs.Unreadable, "unreadable")
-	t.Summary = strings.TrimSuffix(human.Count(t.Logs.Found, "event log")+": "+strings.Join(parts, ", "), ": ") + "."
+	t.Summary = human.Count(t.Logs.Found, "event log") + ": " + strings.Join(parts, ", ") + "."
 	if t.Logs.FailedAtStart > 0 {
 		t.Summary += " " + human.Count(t.Logs.FailedAtStart, "run") + " failed before writing one."
 	}
@@ -258,10 +262,14 @@ func (t *tally) nothingFound() error {
 	for _, log := range t.Unreadable[:min(shown, len(t.Unreadable))] {
 		lines = append(lines, "  "+log.Source+": "+log.Error)
 	}
+	others := t.OtherFiles
+	if t.Logs.FailedAtStart > 0 {
+		others = append(others, "the driver's log of "+human.Count(t.Logs.FailedAtStart, "run")+" that died before writing one (`"+t.failedAtStart[0].command()+"`)")
+	}
 	switch {
 	case lines != nil:
-	case len(t.OtherFiles) > 0:
-		lines = []string{"no Spark event log was found, only " + human.List(t.OtherFiles, 3), "Name the folder that spark.eventLog.dir names"}
+	case len(others) > 0:
+		lines = []string{"no Spark event log was found, only " + human.List(others, 3), "Name the folder that spark.eventLog.dir names"}
 	default:
 		lines = []string{"no Spark event log was found: there is nothing there", "Applications write one only with spark.eventLog.enabled=true"}
 	}

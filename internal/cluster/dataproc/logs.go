@@ -216,7 +216,8 @@ func (s *scope) addBatchLog(ctx context.Context, job *cluster.Job, w *workload, 
 			continue
 		}
 		isFound = true
-		if place := folder.Join(entry.Name); entry.Folder {
+		place := folder.Join(entry.Name)
+		if entry.Folder {
 			job.Logs = append(job.Logs, cluster.Log{Address: place.String(), Kind: evidence.EventLog})
 		} else {
 			job.Files = append(job.Files, place.File(ctx, entry))

@@ -32,7 +32,8 @@ func List(ctx context.Context, access cluster.Access, address string) (location.
 // a scan lists the folder above it, once for all the jobs that have theirs there.
 func FilesIn(ctx context.Context, access cluster.Access, address string, amongOthers bool) ([]location.File, error) {
 	var own string
-	if at := strings.LastIndex(address, "/"); amongOthers && access.Scan != nil {
+	if amongOthers && access.Scan != nil {
+		at := strings.LastIndex(address, "/")
 		own = address[at+1:]
 		address = address[:at]
 	}
