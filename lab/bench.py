@@ -20,7 +20,7 @@ import repeat
 import shapes
 from cluster import Cluster
 from install import PROFILER, RELEASES, install_profiler
-from processes import wait_for
+from processes import build_program, wait_for
 
 PARTS = ("peers", "codecs", "scale", "small", "shapes")
 GB = 10**9
@@ -72,10 +72,7 @@ class Bench:
         self.given = given
         self.wanted_shapes = wanted_shapes
         self.size = size
-        self.program = folder / "gpudoctor"
-        subprocess.run(
-            ["go", "build", "-o", self.program, "./cmd/gpudoctor"], cwd=repeat.RECORDINGS.parents[1], check=True
-        )
+        self.program = build_program(folder)
         self.name = given.name if given else "1 GB of tasks"
 
     @cached_property

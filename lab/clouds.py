@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from install import CACHE, install_packages
-from processes import free_port
+from processes import build_program, free_port
 
 SDKS = CACHE / "cloud-sdks"
 PACKAGES = ("moto[server]==5.2.5", "google-cloud-dataproc==5.32.0")
@@ -203,8 +203,7 @@ def prove_clouds(root: Path) -> None:
     sys.path.insert(0, str(SDKS))
     strays: list[str] = []
     with tempfile.TemporaryDirectory(prefix="gpudoctor-lab-") as folder, serve({}, strays) as proxy:
-        program = Path(folder, "gpudoctor")
-        subprocess.run(["go", "build", "-o", program, "./cmd/gpudoctor"], cwd=root, check=True)
+        program = build_program(Path(folder))
         confine(proxy, folder)
 
         def gpudoctor(*arguments: str) -> subprocess.CompletedProcess[str]:

@@ -26,7 +26,8 @@ from stores import install_emulators, start_azure, start_gcs
 from support_tables import write_tables
 
 ROOT = Path(__file__).resolve().parent.parent
-PARTS = ("standalone", "history", "hadoop", "s3", "gcs", "azure", "kerberos", "prometheus", "kubernetes")
+# The part "local" has no server, for jobs in local mode.
+PARTS = ("standalone", "history", "local", "hadoop", "s3", "gcs", "azure", "kerberos", "prometheus", "kubernetes")
 
 
 def up(arguments: argparse.Namespace) -> None:
@@ -105,7 +106,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     for release in RELEASES.values():
         install(release)
-    if arguments.command in ("install", "test") or set(getattr(arguments, "parts", [])) - set(PARTS[:2]):
+    if arguments.command in ("install", "test") or set(getattr(arguments, "parts", [])) - set(PARTS[:3]):
         install_servers()
         install_emulators()
     if arguments.command == "up":
@@ -115,7 +116,7 @@ def main() -> None:
     elif arguments.command == "rerun":
         rerun(arguments.runs or list(RUNS), ROOT)
     elif arguments.command == "fixes":
-        prove(ROOT, arguments.only, arguments.keep)
+        prove(arguments.only, arguments.keep)
     elif arguments.command == "support":
         write_tables(ROOT)
     elif arguments.command == "preview":
@@ -123,7 +124,7 @@ def main() -> None:
     elif arguments.command == "bench":
         bench.bench(arguments.tables or bench.PARTS, arguments.log, arguments.shape or list(SHAPES), arguments.size)
     elif arguments.command == "test":
-        test = ["go", "test", "-count=1", "-timeout=25m", "-parallel=2", "./internal/testkit/labtest/..."]
+        test = ["go", "test", "-vet=off", "-count=1", "-timeout=25m", "-parallel=2", "./internal/testkit/labtest/..."]
         sys.exit(subprocess.run(test, cwd=ROOT, env={**os.environ, "GPUDOCTOR_LAB": "1"}, check=False).returncode)
 
 

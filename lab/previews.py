@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from install import RELEASES, Release, install_pandas
+from processes import build_program
 from support_tables import submit
 
 CONF = {
@@ -126,7 +127,6 @@ def prove_preview(root: Path, path: Path | None, keep: Path | None) -> None:
             run.result()
         for each in RELEASES.values() if path is None else ():
             save(folder / each.plugin, root / "testdata" / "preview" / each.plugin)
-        gpudoctor = Path(scratch, "gpudoctor")
-        subprocess.run(["go", "build", "-o", gpudoctor, "./cmd/gpudoctor"], cwd=root, check=True)
+        gpudoctor = build_program(Path(scratch))
         passed = [judge(gpudoctor, each, folder / each.plugin) for each in RELEASES.values()]
     sys.exit(0 if all(passed) else 1)

@@ -19,6 +19,13 @@ JVM_OPTIONS = (
 )
 
 
+def build_program(folder: Path) -> Path:
+    """Build gpudoctor into a folder, and return its path."""
+    program = folder / "gpudoctor"
+    subprocess.run(["go", "build", "-o", program, "./cmd/gpudoctor"], cwd=Path(__file__).parent.parent, check=True)
+    return program
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from install import PANDAS, RELEASES, Release, install_pandas
+from processes import build_program
 
 Outcomes = dict[str, dict[str, Any]]
 
@@ -66,11 +67,10 @@ def summarize(release: Release, outcomes: Outcomes, newest: Outcomes) -> bool:
     return bool(outcomes) and ends["failed"] == 0 and cured >= LEAST_CURED * refused
 
 
-def prove(root: Path, wanted: str, keep: Path | None) -> None:
+def prove(wanted: str, keep: Path | None) -> None:
     install_pandas()
     with tempfile.TemporaryDirectory(prefix="gpudoctor-lab-") as scratch, ThreadPoolExecutor() as pool:
-        gpudoctor = Path(scratch, "gpudoctor")
-        subprocess.run(["go", "build", "-o", gpudoctor, "./cmd/gpudoctor"], cwd=root, check=True)
+        gpudoctor = build_program(Path(scratch))
         folder = keep.resolve() if keep else Path(scratch)
         runs = {each: pool.submit(ask, each, gpudoctor, wanted, folder / each.plugin) for each in RELEASES.values()}
         outcomes = {release: run.result() for release, run in runs.items()}

@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from processes import build_program
+
 ROOT = Path(__file__).resolve().parent.parent
 # The background, the text, and the terminal's colours 0 to 7.
 DARK = ("#16181d", "#d7dae0", "#16181d", "#f0717a", "#7fce7a", "#e6c074", "#61afef", "#c892ea", "#56c1cf", "#d7dae0")
@@ -57,8 +59,7 @@ def photograph(page: str, width: int, height: int, picture: Path) -> None:
 def capture(columns: int, rows: int, until: str, keys: list[str]) -> str:
     """Run the demo until the screen matches a pattern, press the keys, and return the screen."""
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder) / "gpudoctor"
-        subprocess.run(["go", "build", "-o", program, "./cmd/gpudoctor"], cwd=ROOT, check=True)
+        program = build_program(Path(folder))
 
         def tmux(*args: str) -> str:
             command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/socket", *args]

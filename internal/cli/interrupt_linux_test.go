@@ -29,13 +29,6 @@ type process struct {
 	input io.WriteCloser
 }
 
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // startShell runs a line in a folder that has a pipe named fifo, and takes the output in a file named out.
 func startShell(t *testing.T, env lt.Conf, line string) *process {
 	t.Helper()
@@ -48,9 +41,9 @@ func startShell(t *testing.T, env lt.Conf, line string) *process {
 	}
 	var err error
 	p.input, err = p.StdinPipe()
-	succeed(t, err)
-	succeed(t, syscall.Mkfifo(filepath.Join(p.Dir, "fifo"), 0o600))
-	succeed(t, p.Start())
+	lt.Must(t, err)
+	lt.Must(t, syscall.Mkfifo(filepath.Join(p.Dir, "fifo"), 0o600))
+	lt.Must(t, p.Start())
 	return p
 }
 
@@ -77,7 +70,7 @@ func (p *process) awaitOutput(text string) {
 // stop sends SIGINT to the command alone. Nothing of its session may be left, and it must end as one of the states says.
 func (p *process) stop(states ...string) {
 	p.t.Helper()
-	succeed(p.t, p.Process.Signal(os.Interrupt))
+	lt.Must(p.t, p.Process.Signal(os.Interrupt))
 	p.await("end", func() bool {
 		all, _ := procfs.AllProcs()
 		return !slices.ContainsFunc(all, func(other procfs.Proc) bool {
@@ -180,7 +173,7 @@ func TestCtrlCLeavesNoChild(t *testing.T) {
 func TestAJobOnATerminalGetsEachInterruptOnce(t *testing.T) {
 	t.Parallel()
 	program, err := exec.LookPath("gpudoctor")
-	succeed(t, err)
+	lt.Must(t, err)
 	job := executable(t, "#!/bin/sh\nn=0\ntrap 'n=$((n+1)); echo \"got $n\"' INT\ntrap 'exit $n' TERM\necho ready\nwhile :; do sleep 0.05; done")
 	term := tmuxtest.Start(t, "GPUDOCTOR_NVML_LIBRARY=none", "TMPDIR="+t.TempDir(), program, "run", "--", job)
 	term.Await("ready")

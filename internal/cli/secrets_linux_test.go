@@ -42,15 +42,15 @@ func TestNoPlantedSecretLeavesAHost(t *testing.T) {
 	outputs := map[string]string{"node": node, "record": record.output()}
 	for _, path := range []string{"/metrics", sample.Path + "?app=" + lt.AppID} {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+regexp.MustCompile(`127[\d.:]+`).FindString(agent.output())+path, nil)
-		succeed(t, err)
+		lt.Must(t, err)
 		request.Close = true
 		request.Header["Authorization"] = []string{"Bearer " + token}
 		agent.await(path, func() bool {
 			reply, err := http.DefaultClient.Do(request)
-			succeed(t, err)
+			lt.Must(t, err)
 			defer reply.Body.Close()
 			decoded, err := codec.NewReader(reply.Body)
-			succeed(t, err)
+			lt.Must(t, err)
 			defer decoded.Close()
 			text, _ := io.ReadAll(decoded)
 			outputs[path] = string(text) + agent.output()
@@ -70,7 +70,7 @@ func TestNoPlantedSecretIsInWhatRunSays(t *testing.T) {
 	t.Parallel()
 	dir := plantedFiles(t)
 	submit := filepath.Join(dir, "spark-submit")
-	succeed(t, os.WriteFile(submit, []byte("#!/bin/sh\nfor word; do case $word in spark.eventLog.dir=*) cp \"$DIR/logs/events\" \"${word#*file://}\";; esac; done\n"), 0o700))
+	lt.Must(t, os.WriteFile(submit, []byte("#!/bin/sh\nfor word; do case $word in spark.eventLog.dir=*) cp \"$DIR/logs/events\" \"${word#*file://}\";; esac; done\n"), 0o700))
 	job := ` -- "$DIR/spark-submit" --properties-file "$DIR/spark-defaults.conf" ` + eachPlanted("--conf '%s=%s' ") + plantedArguments
 	for _, flags := range []string{"", `--predicted --plugin-jar "$DIR/spark-submit"`} {
 		p := startShell(t, noDriver(t).With("DIR", dir), "gpudoctor run -v --save r.json --save r.html "+flags+job)
@@ -84,7 +84,7 @@ func TestNoPlantedSecretIsInWhatRunSays(t *testing.T) {
 func TestNoPlantedSecretIsOnTheScreen(t *testing.T) {
 	t.Parallel()
 	program, err := exec.LookPath("gpudoctor")
-	succeed(t, err)
+	lt.Must(t, err)
 	term := tmuxtest.Start(t, program, "watch", filepath.Join(plantedFiles(t), "logs"))
 	term.Tmux("resize-window", "-x", "400", "-y", "100")
 	screens := term.Await(`■ ended[\s\S]*password=\*\*\*`)

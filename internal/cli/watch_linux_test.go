@@ -19,7 +19,8 @@ import (
 )
 
 func TestOnATerminal(t *testing.T) {
-	program := tmuxtest.Build(t)
+	program, err := lt.BuildProgram(t.Context(), t.TempDir())
+	lt.Must(t, err)
 	for name, test := range map[string]func(*testing.T, string){
 		"no command questions it": silentTerminal, "keys": keys, "signals": signals, "the bare command": bareCommand,
 		"a job that starts later": startsLater, "an ASCII locale, no colour and a pipe": asciiAndPipe,

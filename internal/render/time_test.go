@@ -36,15 +36,6 @@ func timed(t *testing.T, executors int) *report.Report {
 	return lt.Check(t, log.Query(q).Wait(30_000).End())
 }
 
-func lacks(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(got, part) {
-			t.Errorf("want no %q, got:\n%s", part, got)
-		}
-	}
-}
-
 func TestEveryFormatSaysWhereTheTimeWent(t *testing.T) {
 	r := timed(t, 2)
 	lt.Contains(t, text(t, r, wide),
@@ -73,7 +64,7 @@ func TestWhatIfNamesTheExecutors(t *testing.T) {
 func TestWhatTellsNothingIsLeftToVerbose(t *testing.T) {
 	r := lt.Check(t, lt.NewLog(lt.Loaded).Query(lt.CPUQuery(1000)).End())
 	r.WhatIf = &report.WhatIf{WhyNot: "local mode has no executors"}
-	lacks(t, text(t, r, wide), "what if", "SQL tasks")
+	lt.Lacks(t, text(t, r, wide), "what if", "SQL tasks")
 	lt.Contains(t, text(t, r, wideVerbose), "No estimate for other numbers of executors: local mode has no executors.",
 		"unexplained 100% (no metric for CPU operators")
 }
@@ -86,7 +77,7 @@ func TestEveryFormatSaysWhatAFindingSaves(t *testing.T) {
 	}}
 	for _, format := range []render.Format{render.AsText, render.AsMarkdown, render.AsHTML, render.AsJUnit} {
 		lt.Contains(t, written(t, format, r), "Saves at most 4m10s", "Saves at most 7.0s", "Saves no wall time")
-		lacks(t, written(t, format, &report.Report{Findings: numberedFindings(report.Warning, 1)}), "Saves")
+		lt.Lacks(t, written(t, format, &report.Report{Findings: numberedFindings(report.Warning, 1)}), "Saves")
 	}
 }
 
@@ -95,7 +86,7 @@ func TestSetupIsOneRow(t *testing.T) {
 	r := timed(t, 2)
 	verbose := text(t, r, wideVerbose)
 	lt.Contains(t, verbose, row, "and 17 shorter ones", "wall time   1m00s: GPU tasks 40s, waiting for tasks to start 20s")
-	lacks(t, verbose, "a view")
+	lt.Lacks(t, verbose, "a view")
 	lt.Contains(t, written(t, render.AsMarkdown, r), row, "Queries and jobs (2)")
 	lt.Contains(t, written(t, render.AsHTML, r), row, "<td>a view</td>")
 
@@ -107,12 +98,12 @@ func TestThePageHasOperatorTimesAndTheCriticalPath(t *testing.T) {
 	page := written(t, render.AsHTML, timed(t, 2))
 	lt.Contains(t, page, `<i style="width:100%"></i><b>2m40s</b>`, `<i style="width:10%"></i><b>16s</b>`, "own task time",
 		`class="critical" style="left:10.00%;width:60.00%"`)
-	lacks(t, written(t, render.AsHTML, gated(t)), `class="time"`, "own task time")
+	lt.Lacks(t, written(t, render.AsHTML, gated(t)), `class="time"`, "own task time")
 }
 
 func TestOnlyStagesSideBySideAreMarked(t *testing.T) {
 	r := timed(t, 2)
-	lacks(t, text(t, r, wideVerbose), "*")
+	lt.Lacks(t, text(t, r, wideVerbose), "*")
 	q := &r.Queries[len(r.Queries)-1]
 	q.Stages = append(q.Stages, report.Stage{ID: 11, Class: report.ClassGPU, TaskTime: 1000})
 	lt.Contains(t, text(t, r, wideVerbose), "stage 10 *", "stage 11  ", "the critical path")

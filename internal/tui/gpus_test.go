@@ -21,15 +21,6 @@ func onScreen(t *testing.T, logs ...string) *screen {
 	return newScreen(Options{}, 80, 24).send(watch.Update{Report: lt.Check(t, logs...)})
 }
 
-func hides(t *testing.T, frame string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if strings.Contains(frame, text) {
-			t.Errorf("want no %q, got:\n%s", text, frame)
-		}
-	}
-}
-
 func recording() *nvmltest.Recording { return nvmltest.Record(lt.AppID, "1", lt.Start) }
 
 func TestTheMeanIsThatOfTheChartAndDoesNotJumpAtTheEnd(t *testing.T) {
@@ -59,7 +50,7 @@ func TestTheCardAsItIsNow(t *testing.T) {
 	// What has passed is not shown as present, but for a fault that outlasts its moment.
 	s = onScreen(t, log, crowded.For(1, 0).String())
 	shows(t, s.press("2"), `faults +Xid 31`)
-	hides(t, s.View(), "heat", "jupyter")
+	lt.Lacks(t, s.View(), "heat", "jupyter")
 }
 
 func TestAnExecutorThatHasLeftItsGPUHasNoUse(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -30,8 +29,8 @@ const gpus, processes = 8, 64
 // BenchmarkAgent runs the real command and its child on the stand-in and the real /proc, for fifteen seconds and one
 // scrape in each iteration. What NVIDIA's own library costs is not in it.
 func BenchmarkAgent(b *testing.B) {
-	program := filepath.Join(b.TempDir(), "gpudoctor")
-	lt.Must(b, exec.CommandContext(b.Context(), "go", "build", "-o", program, filepath.Join(lt.Root(), "cmd", "gpudoctor")).Run())
+	program, err := lt.BuildProgram(b.Context(), b.TempDir())
+	lt.Must(b, err)
 	var scene strings.Builder
 	for i := range processes {
 		if i%(processes/gpus) == 0 {

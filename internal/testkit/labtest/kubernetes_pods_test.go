@@ -135,7 +135,7 @@ func startAgents(t *testing.T, lab *labtest.Lab) *nvmltest.Library {
 	t.Helper()
 	gpus := nvmltest.Build(t, "gpu uuid=GPU-0")
 	manifest := strings.NewReplacer(
-		"YOUR-REGISTRY/gpudoctor", "host\n          command: ["+buildProgram(t)+"]",
+		"YOUR-REGISTRY/gpudoctor", "host\n          command: ["+programPath(t)+"]",
 		`":9838"`, `"$(POD_IP):9838"`,
 		"  env:\n", "  env:\n            - { name: GPUDOCTOR_NVML_LIBRARY, value: "+gpus.Path+" }\n"+
 			"            - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }\n",

@@ -22,7 +22,7 @@ func endsAs(t *testing.T, r *report.Report, outcome report.JobOutcome, severity 
 func TestOutcomes(t *testing.T) {
 	for _, spark := range []string{"3.5", "4.1"} {
 		t.Run(spark, func(t *testing.T) {
-			lab := labtest.Start(t, "history", "--spark", spark)
+			lab := labtest.Start(t, "local", "--spark", spark)
 			submit := func(t *testing.T, conf lt.Conf, steps ...string) (*labtest.Job, error) {
 				t.Helper()
 				job := lab.Submit(t, conf.With("spark.master", "local[2]"), "failing.py", steps...)

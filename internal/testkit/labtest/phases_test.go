@@ -74,7 +74,7 @@ func startPhases(t *testing.T, version string) *phases {
 	script := fmt.Sprintf(heldJava, filepath.Join(string(p.steps), "executors"), java)
 	lt.Must(t, os.WriteFile(filepath.Join(home, "bin", "java"), []byte(script), 0o700)) //nolint:gosec // It is a program.
 
-	program := tmuxtest.Build(t)
+	program := programPath(t)
 	p.job = p.lab.Submit(t, oneGPUEach.With("spark.executorEnv.JAVA_HOME", home), "phases.py", string(p.steps))
 	p.term = tmuxtest.Start(t, program, "watch", p.job.ID, "--master", p.lab.MasterUI, "--log-dir", p.lab.Events, "--agent", agent,
 		"--format", "json", "--output", "last.json")

@@ -24,18 +24,8 @@ type runner struct {
 func newRunner(t *testing.T, args ...string) runner {
 	t.Helper()
 	r := runner{Lab: labtest.Start(t, args...), dir: t.TempDir()}
-	r.program = buildProgram(t)
+	r.program = programPath(t)
 	return r
-}
-
-func buildProgram(t *testing.T) string {
-	t.Helper()
-	program := filepath.Join(t.TempDir(), "gpudoctor")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./cmd/gpudoctor")
-	build.Dir = lt.Root()
-	build.Stderr = os.Stderr
-	lt.Must(t, build.Run())
-	return program
 }
 
 // run returns the report, and all that was printed.
@@ -80,7 +70,7 @@ func TestRunGatesOnAPrediction(t *testing.T) {
 		"4.1": "Project would now evaluate soundex(",
 	} {
 		t.Run(release, func(t *testing.T) {
-			r := newRunner(t, "--spark", release, "history")
+			r := newRunner(t, "--spark", release, "local")
 			lt.Must(t, os.WriteFile(filepath.Join(r.dir, "production.conf"), []byte(production), 0o600))
 			gated := func(function, limit string) []string {
 				return r.submit("--master", "local[1]", "--properties-file", "production.conf", job("gated.py"), function, limit)
@@ -116,7 +106,7 @@ func TestRunGatesOnAPrediction(t *testing.T) {
 }
 
 func TestRunFollowsClusterMode(t *testing.T) {
-	r := newRunner(t, "hadoop", "history")
+	r := newRunner(t, "hadoop")
 	var options []string
 	for key, value := range onYARN(t, r.Lab, "cluster", "1").With("spark.executor.memory", "600m", "spark.eventLog.dir", r.HDFS+"/events") {
 		options = append(options, "--conf", key+"="+value)

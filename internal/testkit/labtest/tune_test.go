@@ -28,7 +28,7 @@ func tuned(t *testing.T, request collect.Request, sparkVersion string, node tune
 func TestSparkAndThePluginTakeWhatTuneAdvises(t *testing.T) {
 	for _, version := range []string{"3.5.5", "4.1.1"} {
 		t.Run(version, func(t *testing.T) {
-			lab := labtest.Start(t, "--spark", version[:3])
+			lab := labtest.Start(t, "standalone", "--spark", version[:3])
 			const oddKey = "spark.rapids.odd key:a=b"
 			// A synthetic run, with a wrong value for each key of the plugin that a rule sets.
 			before := lt.Loaded.With(

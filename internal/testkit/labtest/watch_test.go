@@ -11,7 +11,7 @@ import (
 func TestWatchSeesTheStagesAdvance(t *testing.T) {
 	lab := labtest.Start(t, "--spark", "4.1", "standalone")
 	steps := labtest.Steps(t.TempDir())
-	term := tmuxtest.Start(t, tmuxtest.Build(t), "watch", "--master", lab.MasterUI, "--log-dir", lab.Events)
+	term := tmuxtest.Start(t, programPath(t), "watch", "--master", lab.MasterUI, "--log-dir", lab.Events)
 	term.Await("Nothing is running")
 
 	job := lab.Submit(t, oneGPUEach, "paced.py", string(steps))

@@ -141,13 +141,3 @@ func Findings(r *report.Report, code string) []report.Finding {
 	}
 	return found
 }
-
-// Contains fails the test unless the text has every one of the parts.
-func Contains(tb testing.TB, text string, parts ...string) {
-	tb.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			tb.Errorf("want %q in:\n%s", part, text)
-		}
-	}
-}

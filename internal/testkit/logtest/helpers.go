@@ -1,8 +1,11 @@
 package logtest
 
 import (
+	"context"
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,6 +38,37 @@ func Must(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// Contains fails the test unless the text has every one of the parts.
+func Contains(tb testing.TB, text string, parts ...string) {
+	tb.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			tb.Errorf("want %q in:\n%s", part, text)
+		}
+	}
+}
+
+// Lacks fails the test if the text has any of the parts.
+func Lacks(tb testing.TB, text string, parts ...string) {
+	tb.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			tb.Errorf("want no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// BuildProgram builds gpudoctor into a folder, and returns its path.
+func BuildProgram(ctx context.Context, dir string) (string, error) {
+	program := filepath.Join(dir, "gpudoctor")
+	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/gpudoctor")
+	build.Dir = Root()
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w: %s", err, out)
+	}
+	return program, nil
 }
 
 // SchemaPath returns the path of a published JSON Schema.

@@ -15,18 +15,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
-// Build returns the path of the real program.
-func Build(t *testing.T) string {
-	t.Helper()
-	program := filepath.Join(t.TempDir(), "gpudoctor")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./cmd/gpudoctor")
-	build.Dir = logtest.Root()
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return program
-}
-
 // Terminal is one window of a tmux server of its own.
 type Terminal struct {
 	// Dir is the program's working folder.
