@@ -18,6 +18,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/gpudoctor/gpudoctor/internal/testkit/labtest"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 	"github.com/gpudoctor/gpudoctor/internal/testkit/tmuxtest"
 )
@@ -170,17 +171,39 @@ func TestCtrlCLeavesNoChild(t *testing.T) {
 	})
 }
 
+// shellsOf returns the ids of a process's children that are shells.
+func shellsOf(parent int) (shells []int) {
+	all, _ := procfs.AllProcs()
+	for _, other := range all {
+		if stat, err := other.Stat(); err == nil && stat.PPID == parent && stat.Comm == "sh" {
+			shells = append(shells, other.PID)
+		}
+	}
+	return shells
+}
+
 func TestAJobOnATerminalGetsEachInterruptOnce(t *testing.T) {
 	t.Parallel()
 	program, err := exec.LookPath("gpudoctor")
 	lt.Must(t, err)
-	job := executable(t, "#!/bin/sh\nn=0\ntrap 'n=$((n+1)); echo \"got $n\"' INT\ntrap 'exit $n' TERM\necho ready\nwhile :; do sleep 0.05; done")
-	term := tmuxtest.Start(t, "GPUDOCTOR_NVML_LIBRARY=none", "TMPDIR="+t.TempDir(), program, "run", "--", job)
-	term.Await("ready")
+	// It is no file, since one that was just written cannot be run while another test's fork holds it open.
+	const job = `n=0
+trap 'n=$((n+1)); echo "got $n"' INT
+trap 'exit $((10+n))' TERM
+echo ready
+while :; do sleep 0.05; done`
+	term := tmuxtest.Start(t, "GPUDOCTOR_NVML_LIBRARY=none", "TMPDIR="+t.TempDir(), program, "run", "--", "sh", "-c", job)
+	term.Await("^ready")
 	term.Signal(os.Interrupt)
 	term.Await("got 1")
+	before := shellsOf(term.PID())
 	term.Press("C-c")
 	term.Await("got 2")
+	// The job had that one from the terminal, so gpudoctor may not have seen its own yet, and the next could overtake it.
+	// Once it has, it starts a new shell as its probe for signals.
+	labtest.Eventually(t, "a new probe", func() bool {
+		return slices.ContainsFunc(shellsOf(term.PID()), func(pid int) bool { return !slices.Contains(before, pid) })
+	})
 	term.Signal(syscall.SIGTERM)
-	term.Exits(2)
+	term.Exits(12)
 }

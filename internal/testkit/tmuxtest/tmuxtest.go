@@ -88,17 +88,20 @@ func (term *Terminal) Await(pattern string) string {
 	}
 }
 
+// PID is the program's process id.
+func (term *Terminal) PID() int {
+	term.t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(logtest.Text(term.t, filepath.Join(term.Dir, "pid"))))
+	logtest.Must(term.t, err)
+	return pid
+}
+
 // Signal sends a signal to the program.
 func (term *Terminal) Signal(signal os.Signal) {
 	term.t.Helper()
-	pid, err := strconv.Atoi(strings.TrimSpace(string(logtest.Bytes(term.t, filepath.Join(term.Dir, "pid")))))
-	var process *os.Process
-	if err == nil {
-		process, err = os.FindProcess(pid)
-	}
-	if err != nil || process.Signal(signal) != nil {
-		term.t.Fatalf("process %d cannot be signalled: %v", pid, err)
-	}
+	process, err := os.FindProcess(term.PID())
+	logtest.Must(term.t, err)
+	logtest.Must(term.t, process.Signal(signal))
 }
 
 // Exits waits for the program's end, and checks its code and that it gave the terminal back. It returns the scrollback.
