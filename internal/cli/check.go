@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
 )
-
-const followInterval = time.Second
 
 type checkOptions struct {
 	targets targetFlags
@@ -90,6 +87,6 @@ func (o *checkOptions) runPipeline(ctx context.Context, env Environment, p *pipe
 	}
 	interrupted, done := interrupt.NotifyContext(ctx, nil, os.Interrupt)
 	defer done()
-	p.Request.Follow = &collect.Follow{Interval: followInterval, Stop: interrupted.Done()}
+	p.Request.Follow = &collect.Follow{Interval: collect.DefaultInterval, Stop: interrupted.Done()}
 	return p.Run(ctx)
 }

@@ -50,7 +50,7 @@ With no terminal it prints a line on each change, until the application ends.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	o.targets.register(cmd)
-	flags.DurationVar(&o.interval, "interval", followInterval, "how often to look again")
+	flags.DurationVar(&o.interval, "interval", collect.DefaultInterval, "how often to look again")
 	flags.BoolVar(&o.next, "next", false, "when the application ends, open the next one that starts")
 	// So that any command line of check's can be watched.
 	flags.Bool("follow", true, "")

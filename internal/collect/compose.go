@@ -130,10 +130,10 @@ func compose(ctx context.Context, r readings, samples *sampleSource, final bool)
 		// A failure at start-up leaves a driver log and no event log.
 		app.Sources = append(app.Sources, evidence.FailedSource(r.id, evidence.EventLog, missing))
 	}
-	r.noteThePresent(app, time.Now(), final)
+	r.noteFollowing(app, time.Now(), final)
 	addOutput(app, r.survey.output)
 	app.HeedDroppedEvents()
-	r.heedRun(app)
+	r.settlePlatformRun(app)
 	return app, nil
 }
 

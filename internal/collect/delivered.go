@@ -48,7 +48,7 @@ func awaitEnd(ctx context.Context, request Request, follow Follow) error {
 	defer resolver.Close() //nolint:errcheck // Its files have only been read from.
 	var last target.Sources
 	heard := time.Now()
-	for time.Since(heard) < maxPause*max(follow.Interval, followInterval) {
+	for time.Since(heard) < maxPause*max(follow.Interval, DefaultInterval) {
 		found, err := resolver.Identify(ctx)
 		if err != nil || !found.Job.Submission.State.Active() || !follow.wait(ctx) {
 			return err
@@ -60,9 +60,6 @@ func awaitEnd(ctx context.Context, request Request, follow Follow) error {
 	}
 	return nil
 }
-
-// followInterval is the usual one.
-const followInterval = time.Second
 
 func isWorthWaitingFor(app *evidence.App) bool {
 	return app.Submission.State.Active() || app.Submission.LogsToCome && !runIsKnown(app)
@@ -107,8 +104,8 @@ func collectParts(ctx context.Context, request Request) (apps []*evidence.App, e
 // pollMargin is for a watch, whose last answer from the driver may be older than the platform's word on the run's end.
 const pollMargin evidence.Millis = 10_000
 
-// heedRun settles whether a platform's run is on record, though its application's log may have no end.
-func (r readings) heedRun(app *evidence.App) {
+// settlePlatformRun settles whether a platform's run is on record, though its application's log may have no end.
+func (r readings) settlePlatformRun(app *evidence.App) {
 	if app.SubmittedWork() == nil || !app.HasEvents {
 		return
 	}

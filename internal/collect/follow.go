@@ -292,7 +292,7 @@ func (l *loop) renewSnapshot(ctx context.Context) error {
 	case l.snapshot.App != nil:
 		// Its only source has failed, and what that last said stands.
 		l.health.lost = err
-	case l.snapshot.Final, errors.Is(err, errHopeless):
+	case l.snapshot.Final, errors.Is(err, errWillNotAppear):
 		return err
 	case r.log != nil:
 		l.snapshot.Waiting = cmp.Or(r.log.err, errNoEventsYet)

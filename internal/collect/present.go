@@ -11,8 +11,8 @@ import (
 // freshEvent is the age up to which a log's last event shows that its application is at work.
 const freshEvent = time.Minute
 
-// noteThePresent says how the joined record stands to the present.
-func (r readings) noteThePresent(app *evidence.App, now time.Time, final bool) {
+// noteFollowing says how the joined record stands to the present.
+func (r readings) noteFollowing(app *evidence.App, now time.Time, final bool) {
 	app.Following.DriverSilent = !app.Ended && r.driverIsSilent(now)
 	if r.watched && !final {
 		app.Following.At = evidence.Millis(now.UnixMilli())

@@ -89,6 +89,9 @@ type Sampling struct {
 // Progress counts stored bytes, for another goroutine to show. Total is 0 where it is not known.
 type Progress struct{ Read, Total atomic.Int64 }
 
+// DefaultInterval is a Follow's unless the user names another.
+const DefaultInterval = time.Second
+
 // Follow says how an application is followed to its end.
 type Follow struct {
 	// Interval is the pause between two looks at a driver or a growing log. All other pauses are multiples of it.

@@ -27,8 +27,8 @@ type survey struct {
 	at, due time.Time
 }
 
-// errHopeless marks an application as missing with nowhere to look for it.
-var errHopeless = errors.New("waiting cannot help")
+// errWillNotAppear marks an application as missing with nowhere to look for it.
+var errWillNotAppear = errors.New("waiting cannot help")
 
 // state is the application's in its cluster, or "" if no manager has answered.
 func (s *survey) state() evidence.AppState {
@@ -44,7 +44,7 @@ func (s *survey) state() evidence.AppState {
 // hasOnlyWholeTexts reports whether text logs are all that there will be, and none of them can grow.
 func (s *survey) hasOnlyWholeTexts() bool {
 	mayGrow := slices.ContainsFunc(s.texts.files, func(text *textLog) bool { return text.file.Place != nil })
-	return len(s.texts.files) > 0 && !mayGrow && (s.missing == nil || errors.Is(s.missing, errHopeless))
+	return len(s.texts.files) > 0 && !mayGrow && (s.missing == nil || errors.Is(s.missing, errWillNotAppear))
 }
 
 func (s *survey) hasFailures() bool {
@@ -191,7 +191,7 @@ func (s *surveyor) look(ctx context.Context) (result *survey, err error) {
 	}
 	mayGrow := found.InFolders || slices.ContainsFunc(found.TextLogs, func(file *logfile.File) bool { return file.Place != nil })
 	if s.purpose.keepsTrying() && found.ID == "" && len(found.EventLogs)+len(result.texts.files) == 0 && !mayGrow {
-		result.missing = errorkind.Mark(noLogsIn(s.request.Targets, slices.Concat(found.Listed, result.texts.unusable)), errHopeless)
+		result.missing = errorkind.Mark(noLogsIn(s.request.Targets, slices.Concat(found.Listed, result.texts.unusable)), errWillNotAppear)
 	}
 	result.output, err = s.request.Output.read(ctx)
 	return result, err
@@ -228,7 +228,7 @@ func (s *surveyor) search(ctx context.Context) (*survey, error) {
 	}
 	found, missing := s.resolver.Search(ctx, found, s.searchOptions())
 	if missing != nil && !errors.Is(missing, target.ErrNotYet) {
-		missing = errorkind.Mark(missing, errHopeless)
+		missing = errorkind.Mark(missing, errWillNotAppear)
 	}
 	if s.driverIsGone() {
 		found = s.resolver.SearchArchives(ctx, found, s.searchOptions())

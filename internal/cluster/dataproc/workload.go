@@ -102,7 +102,7 @@ func (r jobRecord) workload() *workload {
 // inOrder has each application of some lists once. YARN numbers them as they come.
 func inOrder(lists ...[]string) []string {
 	ids := slices.Concat(lists...)
-	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	slices.SortFunc(ids, evidence.CompareIDs)
 	return slices.Compact(ids)
 }
 

@@ -97,7 +97,7 @@ func (r *reading) pod(p *Pod) *evidence.Pod {
 	scheduled := p.condition("PodScheduled")
 	state := p.SparkStatus().State
 	switch {
-	case state.Terminated != nil, p.Status.Phase == PodSucceeded, p.Status.Phase == PodFailed:
+	case sparkHasEnded(p):
 		pod.Phase = evidence.PodEnded
 		noteEnd(pod, p)
 	case p.Spec.NodeName == "":

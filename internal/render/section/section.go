@@ -115,7 +115,7 @@ type Breakdown struct {
 }
 
 // Title is the label as a heading.
-func (b Breakdown) Title() string { return capitalize(b.Label) }
+func (b Breakdown) Title() string { return human.Capitalized(b.Label) }
 
 // WithoutSlivers leaves out the parts of less than one percent, but for the GPU's, which would read as none, and
 // one that has a remark.
@@ -222,7 +222,7 @@ func (l Line) TextUpTo(lowest Priority) string {
 }
 
 // Title is the label at the start of a sentence.
-func (l Line) Title() string { return capitalize(l.Label) }
+func (l Line) Title() string { return human.Capitalized(l.Label) }
 
 // Table is rows of cells under a head.
 type Table struct {
@@ -239,11 +239,6 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 // HeadAndRows is the whole table, for setting in columns.
 func (t Table) HeadAndRows() [][]string { return append([][]string{t.Head}, t.Rows...) }
-
-func capitalize(label string) string {
-	first := min(len(label), 1)
-	return strings.ToUpper(label[:first]) + label[first:]
-}
 
 // Filled is a section with what it says about one report.
 type Filled struct {

@@ -140,8 +140,11 @@ func Bytes(n int64) string {
 // Mebibytes is Bytes for a size in MiB.
 func Mebibytes(n int) string { return Bytes(int64(n) << 20) }
 
-// Capitalized starts a sentence with s, which must begin with ASCII.
-func Capitalized(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
+// Capitalized starts a sentence with s, which must be empty or begin with ASCII.
+func Capitalized(s string) string {
+	first := min(len(s), 1)
+	return strings.ToUpper(s[:first]) + s[first:]
+}
 
 // Named writes "executor 1" or "executors 1, 2 and 3 more".
 func Named(noun string, names []string, limit int) string {
