@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from pyspark.java_gateway import ensure_callback_server_started
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
@@ -82,10 +83,30 @@ def stream(function: Callable[[int], int], seconds: int) -> None:
     query.stop()
 
 
+class Stall:
+    """A listener that holds up its queue, at any event, until it is released."""
+
+    released = threading.Event()
+
+    class Java:
+        implements = ("org.apache.spark.scheduler.SparkListenerInterface",)
+
+    def __getattr__(self, name: str) -> Callable[[object], None]:
+        return self.hold
+
+    def hold(self, _event: object) -> None:
+        self.released.wait()
+
+
 def flood() -> None:
-    """Makes events faster than a short queue can take them."""
-    for _ in range(3):
-        spark.range(0, 1000, 1, 200).selectExpr("sum(id)").collect()
+    """Makes more events than a short queue can take, while the event log takes none."""
+    ensure_callback_server_started(context._gateway)
+    bus = context._jsc.sc().listenerBus()
+    bus.addToEventLogQueue(Stall())
+    spark.range(0, 1000, 1, 100).selectExpr("sum(id)").collect()
+    Stall.released.set()
+    bus.waitUntilEmpty(120_000)
+    work()
 
 
 STEPS: dict[str, Callable[[], None]] = {

@@ -49,13 +49,15 @@ func TestOutcomes(t *testing.T) {
 				}
 			})
 			t.Run("Spark drops events", func(t *testing.T) {
-				job, err := submit(t, lt.Conf{"spark.scheduler.listenerbus.eventqueue.eventLog.capacity": "4"}, "flood")
+				job, err := submit(t, lt.Conf{"spark.scheduler.listenerbus.eventqueue.eventLog.capacity": "50"}, "flood")
 				lt.Must(t, err)
 				alone := check(t, nil, job.ID, "--log-dir", lab.Events).Sources[0]
 				if alone.Status != evidence.Partial || !strings.Contains(strings.Join(alone.Notes, ";"), "events are missing") {
 					t.Errorf("got %+v, want a partial source with events missing", alone)
 				}
-				lt.Contains(t, check(t, nil, job.ID, "--log-dir", lab.Events, job.Log).Sources[0].Notes[0], "Spark dropped events")
+				if notes := check(t, nil, job.ID, "--log-dir", lab.Events, job.Log).Sources[0].Notes; len(notes) == 0 || !strings.Contains(notes[0], "Spark dropped events") {
+					t.Errorf("got the notes %q, want the driver's word on the dropped events first", notes)
+				}
 				if code := gate(job); code != 3 {
 					t.Errorf("the gate exited %d, want 3", code)
 				}
