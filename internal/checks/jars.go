@@ -56,7 +56,7 @@ func likelySpark(app *evidence.App) string {
 	if m := shuffleShim.FindStringSubmatch(c.Get(spark.KeyShuffleManager)); m != nil && len(m[1]) == 3 {
 		return strings.Join(strings.Split(m[1], ""), ".")
 	}
-	for _, key := range []string{spark.KeyJars, spark.KeyPackages, "spark.kubernetes.container.image"} {
+	for _, key := range []string{spark.KeyJars, spark.KeyPackages, spark.KeyPodImage} {
 		if m := sparkInName.FindStringSubmatch(c.Get(key)); m != nil {
 			return m[1]
 		}
@@ -68,7 +68,7 @@ func runtimeOf(c *evidence.Conf) string {
 	if c == nil {
 		return ""
 	}
-	return cmp.Or(c.Runtime, c.Get("spark.databricks.clusterUsageTags.sparkVersion"))
+	return cmp.Or(c.Runtime, c.Get(spark.KeyDatabricksRuntime))
 }
 
 // runtimesJar names the jar for Databricks' runtime, if one is known to support it.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -41,7 +42,6 @@ type Access struct {
 	// NewOpener returns an opener of files in any store, which the caller must close.
 	NewOpener func() *location.Opener
 	Getenv    func(string) string
-	Timeout   time.Duration
 	// Flags has the values of those that were given, by name.
 	Flags map[string]string
 	// Following says that a job will be asked about until its end.
@@ -140,12 +140,17 @@ type Job struct {
 	Sources []evidence.Source
 }
 
+// IsMissingEventLog reports whether a source is the platform's word that it has no event log to give.
+func (j *Job) IsMissingEventLog(source evidence.Source) bool {
+	isSame := func(own evidence.Source) bool { return own.Name == source.Name && own.Kind == source.Kind }
+	return source.Kind == evidence.EventLog && source.Status == evidence.Failed && slices.ContainsFunc(j.Sources, isSame)
+}
+
 // Log is the address of a file or a folder of logs.
 type Log struct {
 	Address string
-	// Kind is what it is listed as if it cannot be read. IfMissing is the note for one that does not exist; with "" that is not listed.
-	Kind      evidence.SourceKind
-	IfMissing string
+	// Kind is what it is listed as if it cannot be read. One that does not exist is not listed.
+	Kind evidence.SourceKind
 }
 
 // Document is a configuration as its platform writes it.

@@ -171,7 +171,7 @@ func (r readings) joinRecords() (app *evidence.App, listed []evidence.Source) {
 		app.PodGPUs = job.PodGPUs
 		if r.log.hasApp() {
 			// It was found elsewhere than the platform expected.
-			listed = slices.DeleteFunc(listed, func(s evidence.Source) bool { return isLackOfEventLog(s, job) })
+			listed = slices.DeleteFunc(listed, job.IsMissingEventLog)
 		}
 	}
 	app.OtherAttempts = slices.Clone(found.OtherAttempts)

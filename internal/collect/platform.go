@@ -39,9 +39,3 @@ func noteGaps(app *evidence.App, job *cluster.Job) {
 		}
 	}
 }
-
-// isLackOfEventLog reports whether a source is a platform's word that it has no event log to give.
-func isLackOfEventLog(source evidence.Source, job *cluster.Job) bool {
-	isSame := func(own evidence.Source) bool { return own.Name == source.Name }
-	return source.Kind == evidence.EventLog && source.Status == evidence.Failed && slices.ContainsFunc(job.Sources, isSame)
-}

@@ -56,7 +56,8 @@ func TestAPlatformsJobIsEvidenceWithoutAnEventLog(t *testing.T) {
 				Submission: evidence.Submission{Name: id, State: evidence.Running},
 				Conf:       evidence.NewConf(evidence.Origin{Source: "job"}, map[string]string{"spark.executor.cores": "4"}),
 				Files:      []location.File{streamOf(syntheticBanner)},
-				Logs:       []cluster.Log{{Address: missing, Kind: evidence.EventLog, IfMissing: "turn it on"}},
+				Logs:       []cluster.Log{{Address: missing, Kind: evidence.EventLog}},
+				Sources:    []evidence.Source{evidence.FailedSource("the event log", evidence.EventLog, errors.New("turn it on"))},
 			}, nil
 		},
 	})

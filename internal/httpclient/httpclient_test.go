@@ -24,13 +24,6 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, r.Header.Get("Authorization"), r.Header.Get("X-Team"))
 }
 
-func serve(t *testing.T, handler http.HandlerFunc) string {
-	t.Helper()
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 // page returns what a server answers, or the error.
 func page(t *testing.T, env lt.Conf, address string, named ...string) string {
 	t.Helper()
@@ -52,9 +45,9 @@ func page(t *testing.T, env lt.Conf, address string, named ...string) string {
 }
 
 func TestCredentialsGoOnlyWhereTheyWereMeantTo(t *testing.T) {
-	named := serve(t, echo)
-	other := serve(t, echo)
-	redirecting := serve(t, http.RedirectHandler(other, http.StatusFound).ServeHTTP)
+	named := lt.Serve(t, echo)
+	other := lt.Serve(t, echo)
+	redirecting := lt.Serve(t, http.RedirectHandler(other, http.StatusFound).ServeHTTP)
 	token := lt.Conf{"GPUDOCTOR_TOKEN": "t", "GPUDOCTOR_HEADERS": "X-Team: +etl\r\n\n"}
 	netrc := lt.Conf{"HOME": lt.Folder(t, map[string]string{".netrc": "machine localhost login u password p\ndefault login x password y\n"})}
 	for _, test := range []struct{ name, got, want string }{
@@ -102,7 +95,7 @@ func TestTLS(t *testing.T) {
 func TestRetriesAreBounded(t *testing.T) {
 	for failures, want := range map[int32]string{2: "fine", 3: "it answered 503"} {
 		var asked atomic.Int32
-		server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		server := lt.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			if asked.Add(1) <= failures {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
@@ -116,7 +109,7 @@ func TestRetriesAreBounded(t *testing.T) {
 }
 
 func TestAnEndlessReplyIsRefused(t *testing.T) {
-	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	server := lt.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		for chunk, err := make([]byte, 1<<20), error(nil); err == nil; {
 			_, err = w.Write(chunk)
 		}
@@ -125,7 +118,7 @@ func TestAnEndlessReplyIsRefused(t *testing.T) {
 }
 
 func TestADamagedTicketCacheIsAnError(t *testing.T) {
-	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	server := lt.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("WWW-Authenticate", "Negotiate")
 		w.WriteHeader(http.StatusUnauthorized)
 	})

@@ -47,7 +47,7 @@ func TestACutDownloadIsResumed(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			var asked atomic.Int32
-			server := serve(t, func(w http.ResponseWriter, r *http.Request) { test.serve(w, r, int(asked.Add(1))) })
+			server := lt.Serve(t, func(w http.ResponseWriter, r *http.Request) { test.serve(w, r, int(asked.Add(1))) })
 			client, err := httpclient.New(httpclient.Options{Timeout: time.Minute, Getenv: lt.Conf{}.Getenv})
 			lt.Must(t, err)
 			defer client.Close()
@@ -62,7 +62,7 @@ func TestACutDownloadIsResumed(t *testing.T) {
 
 func TestACutPageIsAskedForAgain(t *testing.T) {
 	var asked atomic.Int32
-	server := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+	server := lt.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(lt.CutAfter(w, 6*int(asked.Add(1))), "whole page")
 	})
 	lt.Contains(t, page(t, nil, server), "whole page")

@@ -53,8 +53,6 @@ func CUDAErrorIn(message string) string {
 
 // A SharedObject is a native library, with what supplies it.
 type SharedObject struct {
-	// File is as "libcublasLt.so.11".
-	File string
 	// Product is as "CUDA 11", or "" for a file that is not NVIDIA's.
 	Product string
 	// Wheel is the package on PyPI that has it, where the file's name tells.
@@ -73,9 +71,9 @@ var (
 	otherCUDAParts   = []string{"cufft", "curand", "cusolver", "cusparse", "cufile", "nvToolsExt", "nvvm", "nvjpeg"}
 )
 
-// SharedObjectOf says what supplies a file.
+// SharedObjectOf says what supplies a file, such as libcublasLt.so.11.
 func SharedObjectOf(file string) SharedObject {
-	object := SharedObject{File: file}
+	var object SharedObject
 	m := sharedObjectName.FindStringSubmatch(file)
 	if m == nil {
 		return object

@@ -10,7 +10,7 @@ import (
 type form struct {
 	// kind is that of the documents that are written in it, if it has any.
 	kind Kind
-	// title names it in a sentence.
+	// title labels its row, and is not shown.
 	title string
 
 	// recognises and read are nil for a form that occurs only inside another.

@@ -16,8 +16,8 @@ import (
 )
 
 type clusterRecord struct {
-	ClusterName, ClusterUUID string
-	Config                   struct {
+	ClusterUUID string
+	Config      struct {
 		TempBucket                                        string
 		MasterConfig, WorkerConfig, SecondaryWorkerConfig *instanceGroup
 		SoftwareConfig                                    struct {

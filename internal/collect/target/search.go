@@ -110,7 +110,10 @@ func (s *search) visitArchives(ctx context.Context, useDefaults bool) {
 	}
 	if s.found.Job != nil && s.found.ID != "" {
 		s.visitPlatformArchives(ctx)
-		s.dropMendedLacks()
+		if s.found.hasEventLog() {
+			// It may have been found elsewhere than the platform expected.
+			s.found.Listed = slices.DeleteFunc(slices.Clone(s.found.Listed), s.found.Job.IsMissingEventLog)
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
+	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -183,8 +184,7 @@ func (r *Resolver) connectToManager(ctx context.Context, base string, kinds []cl
 	for _, kind := range ManagerKinds {
 		known = append(known, kind.Description)
 	}
-	last := len(known) - 1
-	return nil, fmt.Errorf("it answers like no %s or %s", strings.Join(known[:last], ", "), known[last])
+	return nil, errors.New("it answers like no " + human.Or(known))
 }
 
 func isOtherKind(err error) bool {
