@@ -72,6 +72,9 @@ func TestAPlatformsJobIsEvidenceWithoutAnEventLog(t *testing.T) {
 		if !slices.ContainsFunc(app.Sources, func(s evidence.Source) bool { return slices.Contains(s.Notes, "turn it on") }) {
 			t.Errorf("the sources are %v; want the step that supplies the event log", app.Sources)
 		}
+		if slices.ContainsFunc(app.Sources, func(s evidence.Source) bool { return s.Name == missing }) {
+			t.Errorf("the sources are %v; want none for a log that does not exist", app.Sources)
+		}
 	}
 }
 
