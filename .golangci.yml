@@ -53,6 +53,7 @@ linters:
             - github.com/gpudoctor/gpudoctor/internal/text/human
             - github.com/gpudoctor/gpudoctor/internal/text/lazy
             - github.com/gpudoctor/gpudoctor/internal/storage/lines
+            - github.com/gpudoctor/gpudoctor/internal/text/phrases
             - github.com/gpudoctor/gpudoctor/internal/text/quickjson
             - github.com/gpudoctor/gpudoctor/internal/text/safetext
             - github.com/gpudoctor/gpudoctor/internal/gpu/sample$

@@ -29,6 +29,10 @@ func (d *decoder) textOf(value quickjson.Raw) string {
 
 // readMetrics takes the metrics from an attempt's totals, which spares reading them from every task.
 func (r *Reader) readMetrics(stage *evidence.Stage, totals []accumulable) {
+	// Spark lists its own metrics for any stage that ran a task, so with none the plugin's are not known to be zero.
+	if len(totals) == 0 {
+		return
+	}
 	if stage.Cost == nil && intake.HasMetrics(stage.Code) {
 		stage.Cost = &evidence.GPUCost{}
 	}

@@ -99,7 +99,9 @@ func Or(items []string) string {
 
 // IDs writes "stage 4" or "stages 1, 4-8".
 func IDs(noun string, ids []int) string {
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = slices.Clone(ids)
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
 	var runs []string
 	for i := 0; i < len(ids); i++ {
 		first := i
