@@ -74,6 +74,7 @@ linters:
           allow:
             - github.com/gpudoctor/gpudoctor/internal/evidence$
             - github.com/gpudoctor/gpudoctor/internal/text/human
+            - github.com/gpudoctor/gpudoctor/internal/text/phrases
             - github.com/gpudoctor/gpudoctor/internal/text/lazy
             - github.com/gpudoctor/gpudoctor/internal/analysis/plan
             - github.com/gpudoctor/gpudoctor/internal/text/safetext

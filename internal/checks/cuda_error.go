@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 var cudaError = failureKind{
@@ -107,7 +108,7 @@ func (s sighting) cudaError() string {
 }
 
 func isCUDAError(names ...string) func(sighting) bool {
-	return func(s sighting) bool { return containsAny(s.cudaError(), names...) }
+	return func(s sighting) bool { return phrases.ContainsAny(s.cudaError(), names...) }
 }
 
 // hasOtherCUDAError leaves out what cuda-unavailable and the checks of memory report.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 var cudfLimit = failureKind{
@@ -69,7 +70,7 @@ func columnTooLarge(s sighting) advice {
 func (s sighting) thrownInScan() bool {
 	const near = 6
 	for _, frame := range s.Frames[:min(len(s.Frames), near)] {
-		if containsAny(frame, "ChunkedReader", "Table.read", "MultiFile", "PartitionReader", "ParquetTableReader", "GpuInputFileName") {
+		if phrases.ContainsAny(frame, "ChunkedReader", "Table.read", "MultiFile", "PartitionReader", "ParquetTableReader", "GpuInputFileName") {
 			return true
 		}
 	}

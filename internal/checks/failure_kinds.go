@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // failureKinds classifies faults. The first row that matches takes the fault, so a cause comes before what it can pass
@@ -99,19 +100,15 @@ func (all symptoms) logged(a *verdict.Assessment, sign evidence.Sign) []Finding 
 
 // lineWith returns the innermost message that has any of the words. It is zero if none does.
 func lineWith(fault *verdict.Fault, words ...string) evidence.Fact {
-	if containsAny(fault.Cause.Text, words...) {
+	if phrases.ContainsAny(fault.Cause.Text, words...) {
 		return fault.Cause
 	}
 	for _, message := range slices.Backward(fault.Messages) {
-		if containsAny(message, words...) {
+		if phrases.ContainsAny(message, words...) {
 			return evidence.Fact{Text: message, Origin: fault.Cause.Origin}
 		}
 	}
 	return evidence.Fact{}
-}
-
-func containsAny(text string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // says reports whether any message has any of the words.
@@ -125,7 +122,7 @@ func (s sighting) conf() *evidence.Conf { return cmp.Or(s.a.App.Conf(), &evidenc
 
 // fromPlugin is true of an error of the plugin's own code or of its cuDF, even in a task that also trains.
 func (s sighting) fromPlugin() bool {
-	return containsAny(s.Cause.Text, "ai.rapids.cudf.", "com.nvidia.spark.rapids.", "Could not allocate native memory") ||
+	return phrases.ContainsAny(s.Cause.Text, "ai.rapids.cudf.", "com.nvidia.spark.rapids.", "Could not allocate native memory") ||
 		s.says("Could not load cudf jni library") || isPluginFrame(s.thrower()) || s.whileStarting()
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // library is the one that threw, or "". An error of the plugin has none, whatever called it.
@@ -125,5 +126,5 @@ func wholeGPUPerTask(a *verdict.Assessment) fix.Steps {
 // asksForGPU reports whether the job is known to want one.
 func asksForGPU(a *verdict.Assessment) bool {
 	c := a.App.Conf()
-	return a.Ladder.Scheduled.Answer == verdict.Yes || c.GPURequest("executor") != "" || containsAny(c.Get(spark.KeyJars)+c.Get(spark.KeyPackages), "-gpu", "_gpu")
+	return a.Ladder.Scheduled.Answer == verdict.Yes || c.GPURequest("executor") != "" || phrases.ContainsAny(c.Get(spark.KeyJars)+c.Get(spark.KeyPackages), "-gpu", "_gpu")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -80,7 +81,7 @@ const cannotPull = "its image cannot be pulled"
 
 func troubleOf(pod *evidence.Pod) startTrouble {
 	text := pod.Trouble.String()
-	return startTroubles[slices.IndexFunc(startTroubles, func(t startTrouble) bool { return containsAny(text, t.words...) })]
+	return startTroubles[slices.IndexFunc(startTroubles, func(t startTrouble) bool { return phrases.ContainsAny(text, t.words...) })]
 }
 
 func otherImage(j podJob, pod *evidence.Pod) fix.Steps {

@@ -6,6 +6,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 var pythonDaemonFailed = failureKind{
@@ -60,7 +61,7 @@ var daemonFailures = symptoms{
 
 // inDaemon is not true of a UDF's own error, nor of a connection that broke, which only pass through the daemon.
 func (s sighting) inDaemon() bool {
-	inOwnCode := len(s.Frames) > 0 && containsAny(s.Frames[0], "rapids/daemon", "rapids/worker.py")
+	inOwnCode := len(s.Frames) > 0 && phrases.ContainsAny(s.Frames[0], "rapids/daemon", "rapids/worker.py")
 	return inOwnCode && !s.says("BrokenPipeError", "ConnectionResetError", "EOFError", "KeyboardInterrupt", "SystemExit")
 }
 

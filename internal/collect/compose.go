@@ -132,7 +132,7 @@ func compose(ctx context.Context, r readings, samples *sampleSource, final bool)
 	}
 	r.noteFollowing(app, time.Now(), final)
 	addOutput(app, r.survey.output)
-	app.HeedDroppedEvents()
+	app.MarkDroppedEvents()
 	r.settlePlatformRun(app)
 	return app, nil
 }

@@ -45,8 +45,8 @@ func Thrown(e *Exception) *Failure {
 // IsError reports whether the work failed, as against finishing or being called off.
 func (f *Failure) IsError() bool { return f != nil && f.Kind >= GaveUp }
 
-// Graver returns the failure that says more of why work ended, and else the first. Either may be nil.
-func Graver(first, second *Failure) *Failure {
+// WorseFailure returns the failure that says more of why work ended, and else the first. Either may be nil.
+func WorseFailure(first, second *Failure) *Failure {
 	switch {
 	case first == nil:
 		return second
@@ -74,7 +74,7 @@ func (f *Failure) onlyWraps(other *Failure) bool {
 }
 
 // Fail records a failure of the query.
-func (q *Query) Fail(f *Failure) { q.Failure = Graver(q.Failure, f) }
+func (q *Query) Fail(f *Failure) { q.Failure = WorseFailure(q.Failure, f) }
 
 // Fail records a failure of the job, which is one of its query too, unless the query was done with it.
 func (j *Job) Fail(f *Failure) {

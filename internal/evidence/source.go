@@ -55,9 +55,9 @@ func (s *Source) Incomplete(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-// HeedDroppedEvents marks Spark's record as partial where the driver's log says that events never reached it. The log
+// MarkDroppedEvents marks Spark's record as partial where the driver's log says that events never reached it. The log
 // does not say which, so any may be missing.
-func (a *App) HeedDroppedEvents() {
+func (a *App) MarkDroppedEvents() {
 	for i := range a.Sources {
 		source := &a.Sources[i]
 		sign := EventLogOverflowed

@@ -33,6 +33,7 @@ var patterns = map[string]Pattern{
 	"RLike":               {Kind: Regexp, Index: 1},
 	"RegExpExtract":       {Kind: Regexp, Index: 1, After: 1},
 	"RegExpExtractAll":    {Kind: Regexp, Index: 1, After: 1},
+	"RegExpInStr":         {Kind: Regexp, Index: 1, After: 1},
 	"StringSplit":         {Kind: Regexp, Index: 1, After: 1},
 	"RegExpReplace":       {Kind: Regexp, Index: 1, After: 2},
 	"ParseUrl":            {Kind: Option, Index: 1},

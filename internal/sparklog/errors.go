@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/evidence/stacktrace"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // abortWords end the one line that a driver logs of an aborted job at level WARN.
@@ -141,7 +142,7 @@ func (p *process) weigh(t *openTrace, role evidence.ErrorRole, record string, in
 		role = evidence.EndedProgram
 	}
 	e := p.errorOf(t, role, strings.HasPrefix(t.head, "Lost task "))
-	isHarmless := slices.ContainsFunc(harmless, t.Has) || containsAny(record, harmless) || containsAny(t.previous, harmlessAfter)
+	isHarmless := slices.ContainsFunc(harmless, t.Has) || phrases.ContainsAny(record, harmless...) || phrases.ContainsAny(t.previous, harmlessAfter...)
 	e.Severe = e.Severe || isSevere(level) || role == evidence.Uncaught || inOtherThread
 	e.MayBeCaught = mayBeCaught || role == evidence.EndedProgram && t.Printed
 	e.Harmless = (e.Harmless || e.Occurrences == nil) && (isHarmless || inShutdown && record != "")
@@ -157,7 +158,7 @@ func (p *process) isOfOtherThread(t *openTrace) bool {
 
 // mayBeProgram is false of a traceback that an executor, or a trainer's worker, printed.
 func (p *process) mayBeProgram(t *openTrace) bool {
-	return !p.seen(evidence.IsExecutor) && !t.forwarded && !containsAny(t.head, taskFailures)
+	return !p.seen(evidence.IsExecutor) && !t.forwarded && !phrases.ContainsAny(t.head, taskFailures...)
 }
 
 func isNoError(t *openTrace, role evidence.ErrorRole, level string, inShutdown bool) bool {
@@ -180,7 +181,7 @@ func isLossByFailure(reason, level string) bool {
 
 func isCalledOff(t *openTrace, role evidence.ErrorRole) bool {
 	// The other tasks of an aborted job are killed with its message, which may be after the next job has begun.
-	if containsAny(t.lead, []string{"Stage cancelled", "Killing all running tasks", "kill task", "killed task"}) {
+	if phrases.ContainsAny(t.lead, "Stage cancelled", "Killing all running tasks", "kill task", "killed task") {
 		return true
 	}
 	if _, reason, found := strings.Cut(t.head, "): "); found && role == evidence.FailedTask && evidence.IsBlameless(reason) {
@@ -225,7 +226,7 @@ func (p *process) roleOf(t *openTrace, record string) evidence.ErrorRole {
 	words := t.lead + record + truncate(t.head, headLength)
 	for _, row := range roles {
 		switch {
-		case !containsAny(words, row.phrases):
+		case !phrases.ContainsAny(words, row.phrases...):
 		// A driver quotes the log of an executor that it has lost.
 		case row.role == evidence.EndedProgram && (inExecutor || t.Actor != evidence.InDriver && !t.Has(evidence.StageFailure) && p.seen(evidence.ExecutorLost)):
 			return evidence.EndedExecutor

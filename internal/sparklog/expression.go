@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -19,21 +20,10 @@ const (
 	keptColumns    = 16
 )
 
-// argumentsAfterPattern has the classes whose second argument is a date format, a regular expression or a zone.
-var argumentsAfterPattern = map[string]int{
-	"DateFormatClass":  0,
-	"FromUnixTime":     0,
-	"GetTimestamp":     0,
-	"UnixTimestamp":    0,
-	"ToUnixTimestamp":  0,
-	"FromUTCTimestamp": 0,
-	"ToUTCTimestamp":   0,
-	"RLike":            0,
-	"RegExpExtract":    1,
-	"RegExpExtractAll": 1,
-	"RegExpInStr":      1,
-	"StringSplit":      1,
-	"RegExpReplace":    2,
+// argumentsAfterPattern is for the classes whose second argument is a date format, a regular expression or a zone.
+func argumentsAfterPattern(class string) (count int, hasPattern bool) {
+	pattern := spark.PatternOf(class)
+	return pattern.After, pattern.Kind == spark.DateFormat || pattern.Kind == spark.Regexp || pattern.Kind == spark.Zone
 }
 
 // reasonsBesidePattern are those that a call gets whatever its pattern is, which then is data like any literal.
@@ -129,8 +119,8 @@ func infixOperator(class string) string {
 }
 
 func (n *expressionNode) pattern(reasons string) *expressionNode {
-	_, hasPattern := argumentsAfterPattern[n.class]
-	if !hasPattern || len(n.children) < 2 || n.children[1].class != literalClass || containsAny(reasons, reasonsBesidePattern) {
+	_, hasPattern := argumentsAfterPattern(n.class)
+	if !hasPattern || len(n.children) < 2 || n.children[1].class != literalClass || phrases.ContainsAny(reasons, reasonsBesidePattern...) {
 		return nil
 	}
 	// What follows a literal may be the rest of it, after a comma.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // In the text of an expression, the string literal 'name#12' looks like a column. This file tells them apart.
@@ -51,7 +52,7 @@ func sureColumns(lines []explainLine, nodes []expressionNode) map[string]bool {
 		if len(names) != 1 {
 			continue
 		}
-		if containsAny(n.class, unfoldedClasses) {
+		if phrases.ContainsAny(n.class, unfoldedClasses...) {
 			only[names[0]] = false
 		} else if _, known := only[names[0]]; !known && isKnownByText(&lines[i], n) && !columnlessCall().MatchString(text) {
 			only[names[0]] = true

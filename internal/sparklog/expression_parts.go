@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // This file reads what a rewrite needs to know of a call besides its arguments. None of it is the user's data.
@@ -70,12 +71,12 @@ func (n *expressionNode) setContext(e *evidence.Expression) {
 	if aggregate == nil || aggregate.class != "AggregateExpression" {
 		return
 	}
-	e.Qualified = containsAny(aggregate.text, []string{"(distinct ", ") FILTER ("})
+	e.Qualified = phrases.ContainsAny(aggregate.text, "(distinct ", ") FILTER (")
 	switch above := aggregate.parent; {
 	case above == nil:
 	case above.class == "WindowExpression":
 		e.Windowed = true
-		e.Ordered = containsAny(above.text, []string{" ASC NULLS ", " DESC NULLS "})
+		e.Ordered = phrases.ContainsAny(above.text, " ASC NULLS ", " DESC NULLS ")
 	default:
 		e.Ungrouped = above.children[0].class == aggregate.class
 	}

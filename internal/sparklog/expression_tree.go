@@ -140,7 +140,7 @@ func guessClass(text string) string {
 // splitArguments keeps a pattern whole, whose commas and brackets mean nothing. Where it cannot be told from the
 // arguments after it, they are all hidden.
 func splitArguments(class, text string) []string {
-	following, hasPattern := argumentsAfterPattern[class]
+	following, hasPattern := argumentsAfterPattern(class)
 	var arguments []string
 	for text != "" {
 		argument, rest := cutOutsideBrackets(text, ", ")

@@ -3,6 +3,7 @@ package sparklog
 import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // unknownTask is the key for a failure whose task is not known, so that no retry can be matched to it.
@@ -19,7 +20,7 @@ func (p *process) readOutOfMemory(l *line) {
 	task := p.failedTask
 	oom := p.log.OOM
 	p.failedTask = ""
-	if l.is(aboutMemory) && containsAny(l.text, taskFailures) {
+	if l.is(aboutMemory) && phrases.ContainsAny(l.text, taskFailures...) {
 		if m := taskInStage().FindStringSubmatch(l.text); m != nil {
 			task = m[2] + "/" + m[1]
 			p.failedTask = task

@@ -146,7 +146,3 @@ func match(line, text string, p lazy.Pattern) []string {
 	}
 	return p().FindStringSubmatch(line)
 }
-
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // followLines is how far after a message its cause or its stack is looked for.
@@ -62,7 +63,7 @@ func (p *process) line(l *line) {
 	// A notebook's driver can start a second context after the first one failed, and then only the second counts.
 	startsBlock := explained && !p.wasExplained
 	p.wasExplained = explained
-	if (startsBlock || l.is(aboutIdentity) && containsAny(l.text, []string{bannerWords, contextStarts})) && p.log.Has(evidence.ContextFailed) {
+	if (startsBlock || l.is(aboutIdentity) && phrases.ContainsAny(l.text, bannerWords, contextStarts)) && p.log.Has(evidence.ContextFailed) {
 		p.log.Signs = map[evidence.Sign]evidence.Fact{evidence.IsDriver: p.log.Signs[evidence.ContextFailed]}
 		p.pending = nil
 		p.closeTrace()

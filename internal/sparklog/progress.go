@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -68,7 +69,7 @@ func (p *progress) line(l *line) {
 		return
 	}
 	p.last = text
-	p.atBarrier = p.atBarrier || l.is(aboutBarrier) && containsAny(text, []string{globalSync, syncEpoch, fitBegins})
+	p.atBarrier = p.atBarrier || l.is(aboutBarrier) && phrases.ContainsAny(text, globalSync, syncEpoch, fitBegins)
 	now := evidence.Millis(0)
 	if p.atBarrier {
 		now = p.clock.read(text)
@@ -99,7 +100,7 @@ func (p *progress) task(before string, id int, l *line) {
 			p.begin(id).start = l.rawFact(maxTaskLine).Text
 		}
 	case p.stopped:
-	case strings.Contains(before, "Finished task "), containsAny(before, taskFailures):
+	case strings.Contains(before, "Finished task "), phrases.ContainsAny(before, taskFailures...):
 		// When one task of a barrier stage ends, whether it succeeded or failed, the stage is no longer waiting.
 		if task := p.running[id]; task != nil && (task.Waiting || task.Passed) {
 			p.Sync = nil

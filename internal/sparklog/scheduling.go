@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // isRoutine is true of most of a log's lines. A wrapper such as Airflow puts INFO before every line, so that alone
 // does not tell.
 func isRoutine(text string) bool {
-	return strings.Contains(text, "INFO") && !containsAny(text, []string{"WARN", "ERROR", "Exception", "Error", "FAILED"})
+	return strings.Contains(text, "INFO") && !phrases.ContainsAny(text, "WARN", "ERROR", "Exception", "Error", "FAILED")
 }
 
 var (
@@ -56,7 +57,7 @@ func (p *process) readScheduling(l *line) {
 		p.readRefusal(l)
 	case len(log.Repeats) > 0 && !log.Has(evidence.BarrierRefused) && strings.Contains(text, "tasks for barrier stage"):
 		over(evidence.TooFewSlots)
-	case len(log.Repeats) > 0 && (containsAny(text, []string{"Registered executor ", "Starting task ", "Lost task "}) || match(text, "[Stage ", progressBar) != nil):
+	case len(log.Repeats) > 0 && (phrases.ContainsAny(text, "Registered executor ", "Starting task ", "Lost task ") || match(text, "[Stage ", progressBar) != nil):
 		over(evidence.Starved)
 	case len(log.Repeats) > 0 && !log.Has(evidence.JobBegan) && !log.Has(evidence.TasksQueued) && p.warningsStopped(text):
 		over(evidence.Starved)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p *process) readWork(l *line) {
 	case strings.Contains(l.text, yarnSucceeded):
 		s.succeeded = true
 	case l.is(aboutStopping), strings.Contains(l.text, contextStops):
-		if s.stopping == 0 && !containsAny(l.text, []string{"kill task", "Killing all"}) {
+		if s.stopping == 0 && !phrases.ContainsAny(l.text, "kill task", "Killing all") {
 			s.stopping = l.at.Line
 			s.byHook = strings.Contains(l.text, hookStopping)
 		}
@@ -112,7 +113,7 @@ func (p *process) finishErrors() {
 		}
 		log.Errors = append(log.Errors, &e.Error)
 	}
-	p.excuseDriver()
+	p.dropDriversMissingGPU()
 }
 
 func (p *process) sequelOf(e *loggedError) evidence.Sequel {
@@ -147,9 +148,9 @@ func (s *errorSet) programStoppedSparkAfter(e *loggedError) bool {
 	return s.stopping > e.LatestLine || cameLate
 }
 
-// excuseDriver takes back the sign of a missing GPU where it is the driver's, which needs none. Old plugins try to load
+// dropDriversMissingGPU takes back the sign of a missing GPU where it is the driver's, which needs none. Old plugins try to load
 // their native library there too, log that they cannot, and go on.
-func (p *process) excuseDriver() {
+func (p *process) dropDriversMissingGPU() {
 	log := p.log
 	line := log.Signs[evidence.NoCUDA].Origin.Line
 	inExecutor := func(e *evidence.Error) bool { return e.Actor == evidence.InExecutor && e.HasFrame("ai.rapids.cudf.") }

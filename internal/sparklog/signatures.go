@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // A signature is a log message that is evidence for a Sign. Layouts and logger names vary, so only the message is
@@ -185,5 +186,5 @@ var (
 // isSparkLine reports whether Spark or the plugin wrote a line, also one that shows no sign.
 func isSparkLine(line string) bool {
 	return defaultLayout().MatchString(truncate(line, maxQuoted)) || strings.Contains(line, "[Stage ") && strings.Contains(line, ") / ") ||
-		containsAny(line, sparkNames) && logged().MatchString(line)
+		phrases.ContainsAny(line, sparkNames...) && logged().MatchString(line)
 }

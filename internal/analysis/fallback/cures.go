@@ -11,6 +11,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 type cure struct {
@@ -267,7 +268,7 @@ func (c *Cause) rewrite(a *verdict.Assessment, reasons []evidence.Reason) (steps
 // release names the first release that has the function, and runs on the user's Spark.
 func (c *Cause) release(a *verdict.Assessment, reasons []evidence.Reason) fix.Steps {
 	since := spark.SupportedSince(reasons[0].Subject)
-	if since == "" || len(reasons) > 1 || !mentions(reasons[0].Text, notSupported) || a.Plugin.Version >= since {
+	if since == "" || len(reasons) > 1 || !phrases.ContainsAny(reasons[0].Text, notSupported...) || a.Plugin.Version >= since {
 		return nil
 	}
 	// Of a vendor's Spark nothing is known, since it has its own list of releases.
@@ -346,7 +347,7 @@ func cureForOperator(name string) fix.Steps {
 }
 
 func findCure(cures []cure, reason evidence.Reason) *cure {
-	if i := slices.IndexFunc(cures, func(c cure) bool { return mentions(reason.Text, c.phrases) }); i >= 0 {
+	if i := slices.IndexFunc(cures, func(c cure) bool { return phrases.ContainsAny(reason.Text, c.phrases...) }); i >= 0 {
 		return &cures[i]
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // A rewrite is SQL that gives what a function gives, with functions that the plugin has. `lab.py fixes` holds each to
@@ -119,7 +120,7 @@ func (r rewrite) curesAll(reasons []evidence.Reason) bool {
 	if cured == nil {
 		cured = notSupported
 	}
-	return !slices.ContainsFunc(reasons, func(reason evidence.Reason) bool { return !mentions(reason.Text, cured) })
+	return !slices.ContainsFunc(reasons, func(reason evidence.Reason) bool { return !phrases.ContainsAny(reason.Text, cured...) })
 }
 
 func (r rewrite) steps(call *evidence.Expression, arguments []evidence.Argument, sql string) (steps fix.Steps) {
@@ -198,8 +199,4 @@ func quoteSQL(text string) string {
 		return "r" + quote + text + quote
 	}
 	return quote + text + quote
-}
-
-func mentions(text string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 const (
@@ -33,7 +34,7 @@ var invokedClasses = map[string]string{
 
 // givesPlainArray is true of an array with only the types that from_json takes in a struct.
 func givesPlainArray(reason evidence.Reason) bool {
-	return strings.Contains(reason.Text, "unsupported type ArrayType") && !mentions(reason.Text, []string{"DateType", "Timestamp", "MapType(", "BinaryType"})
+	return strings.Contains(reason.Text, "unsupported type ArrayType") && !phrases.ContainsAny(reason.Text, "DateType", "Timestamp", "MapType(", "BinaryType")
 }
 
 // inUTF8 is for encode and decode, since Spark keeps text as UTF-8.

@@ -147,11 +147,11 @@ func (s simplified) excluding(notBefore, notAfter string) simplified {
 	if notBefore != "" {
 		pieces = slices.Insert(pieces, 0, quoteSQL(pads[pad:pad+1]))
 		s.uneven = len(atom().FindAllString(notBefore, 2)) > 1
-		s.before = anythingBut(notBefore, func(atoms []string, i int) string { return negate(atoms[i]) + strings.Join(atoms[i+1:], "") })
+		s.before = negatedRun(notBefore, func(atoms []string, i int) string { return negate(atoms[i]) + strings.Join(atoms[i+1:], "") })
 	}
 	if notAfter != "" {
 		pieces = append(pieces, quoteSQL(pads[pad:pad+1]))
-		s.after = anythingBut(notAfter, func(atoms []string, i int) string { return strings.Join(atoms[:i], "") + negate(atoms[i]) })
+		s.after = negatedRun(notAfter, func(atoms []string, i int) string { return strings.Join(atoms[:i], "") + negate(atoms[i]) })
 	}
 	// The padding would be taken for the text by the lookaround of the other side only if the match were empty.
 	if !canBeEmpty(s.match) {
@@ -163,8 +163,8 @@ func (s simplified) excluding(notBefore, notAfter string) simplified {
 // pads are the characters to choose from for padding.
 const pads = " #a0"
 
-// anythingBut has a side for each atom at which a text can first differ from a run.
-func anythingBut(run string, differingAt func(atoms []string, i int) string) string {
+// negatedRun has a side for each atom at which a text can first differ from a run.
+func negatedRun(run string, differingAt func(atoms []string, i int) string) string {
 	atoms := atom().FindAllString(run, -1)
 	var sides []string
 	for i := range atoms {

@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // Some reasons lack the space before the key.
@@ -37,7 +38,7 @@ func namedSettings(reason string) (steps fix.Steps) {
 			return fix.Intro(c.intro, steps)
 		}
 	}
-	switchedOff := mentions(reason, switchedOffPhrases)
+	switchedOff := phrases.ContainsAny(reason, switchedOffPhrases...)
 	if switchedOff && !strings.Contains(reason, "disabled by default") {
 		return steps
 	}

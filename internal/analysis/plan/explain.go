@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // Explain output names an operator by its class and a plan by its node name. Both are reduced to one label.
@@ -94,15 +95,11 @@ var (
 	}
 )
 
-func mentions(text string, fragments []string) bool {
-	return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(text, fragment) })
-}
-
 // RootReasons drops the reasons that only follow from another: "not all expressions can be replaced", or a
 // neighbour's fallback.
 func RootReasons(reasons []evidence.Reason) []evidence.Reason {
 	return slices.DeleteFunc(slices.Clone(reasons), func(r evidence.Reason) bool {
-		return mentions(r.Text, summaryPhrases) || mentions(r.Text, neighbourPhrases)
+		return phrases.ContainsAny(r.Text, summaryPhrases...) || phrases.ContainsAny(r.Text, neighbourPhrases...)
 	})
 }
 
@@ -131,5 +128,5 @@ func ShortReason(r evidence.Reason) string {
 
 // OnlyFollows reports whether an operator is on the CPU for no other reason than that a neighbour is.
 func OnlyFollows(op *evidence.ExplainOp) bool {
-	return !slices.ContainsFunc(op.Reasons, func(r evidence.Reason) bool { return !mentions(r.Text, neighbourPhrases) })
+	return !slices.ContainsFunc(op.Reasons, func(r evidence.Reason) bool { return !phrases.ContainsAny(r.Text, neighbourPhrases...) })
 }

@@ -33,7 +33,7 @@ func (t *Timing) SavedWithout(cost func(*verdict.Stage) evidence.Millis) evidenc
 
 // SavedIfSplit is the most wall time that is saved if the work of each of the stages is divided evenly among all slots.
 func (t *Timing) SavedIfSplit(is func(*verdict.Stage) bool) evidence.Millis {
-	split := func(s *recordedStage, slots int) []batch { return []batch{pour(s.work(), slots)} }
+	split := func(s *recordedStage, slots int) []batch { return []batch{evenTasks(s.work(), slots)} }
 	return t.sumOverPhases(is, func(p *phase) float64 { return p.saved(is, split) })
 }
 
@@ -132,11 +132,11 @@ func pack(tasks []batch, slots int) []batch {
 		return tasks
 	}
 	longest := longestOf(tasks)
-	return []batch{{count: 1, length: longest}, pour(max(totalOf(tasks)-longest, 0), slots)}
+	return []batch{{count: 1, length: longest}, evenTasks(max(totalOf(tasks)-longest, 0), slots)}
 }
 
-// pour divides work into tasks so short that they fill whatever slots are free.
-func pour(work float64, slots int) batch {
+// evenTasks divides work into tasks so short that they fill whatever slots are free.
+func evenTasks(work float64, slots int) batch {
 	const piecesPerSlot = 256
 	return batch{count: piecesPerSlot * slots, length: work / float64(piecesPerSlot*slots)}
 }

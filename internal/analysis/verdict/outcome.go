@@ -265,19 +265,19 @@ func (e *Entry) failure(app *evidence.App) *evidence.Failure {
 	var failure *evidence.Failure
 	for _, job := range e.Jobs {
 		if job.Failure.IsError() || e.Kind == JobEntry {
-			failure = evidence.Graver(failure, job.Failure)
+			failure = evidence.WorseFailure(failure, job.Failure)
 		}
 		if app.Ended && job.End == 0 && (job.Query == nil || job.Query.End == 0) {
-			failure = evidence.Graver(failure, &evidence.Failure{Kind: evidence.ShutDown})
+			failure = evidence.WorseFailure(failure, &evidence.Failure{Kind: evidence.ShutDown})
 		}
 	}
 	for _, q := range e.Queries {
-		failure = evidence.Graver(failure, q.Failure)
+		failure = evidence.WorseFailure(failure, q.Failure)
 	}
 	if e.Kind != StreamEntry {
 		return failure
 	}
-	if failure = evidence.Graver(failure, app.StreamEnds[e.Stream].Failure); failure.IsError() {
+	if failure = evidence.WorseFailure(failure, app.StreamEnds[e.Stream].Failure); failure.IsError() {
 		return failure
 	}
 	return nil

@@ -41,8 +41,10 @@ var (
 	errTar       = errors.New("it is a tar archive: name it, if it is plain or gzipped, or else unpack it")
 	errRewritten = errors.New("it is an event log that a tool has rewritten as one JSON array; `jq -c '.[]'` gives Spark's one event a line again")
 
-	notALog    = regexp.MustCompile(`(?i)\.(?:py|ipynb|scala|java|sql|sh|go|jar|class|md|html?|xml|ya?ml|conf|properties|csv|parquet|orc|avro|pdf|png|zip|tar|tgz)$`)
-	ownReport  = regexp.MustCompile(`^\{\s*"schema": ?\d|\n {2}[✓✗?] scheduled `)
+	notALog = regexp.MustCompile(`(?i)\.(?:py|ipynb|scala|java|sql|sh|go|jar|class|md|html?|xml|ya?ml|conf|properties|csv|parquet|orc|avro|pdf|png|zip|tar|tgz)$`)
+	// As one pattern, these two would take a hundred times as long.
+	ownJSON    = regexp.MustCompile(`^\{\s*"schema": ?\d`)
+	ownText    = regexp.MustCompile(`\n  [✓✗?] scheduled `)
 	eventArray = regexp.MustCompile(`^\s*\[\s*\{(?s:.*?)"Event"\s*:\s*"(?:SparkListener|DBCEvent)`)
 )
 
@@ -77,7 +79,7 @@ func whyNoTextLog(head []byte) error {
 		return ErrEmpty
 	case bytes.IndexByte(head[:min(len(head), 1024)], 0) >= 0:
 		return errBinary
-	case ownReport.Match(head):
+	case ownJSON.Match(head), ownText.Match(head):
 		return errOwnReport
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -81,8 +82,8 @@ func (f *File) withText(wrap func(io.Reader) io.Reader, use func(io.Reader) erro
 		return errors.New("it is cut off inside its first compressed block")
 	case err != nil:
 		return fmt.Errorf("it cannot be decompressed: %w", err)
-	case first[0] == '{':
-		// Spark's own event logs are spared two copies of every byte.
+	case first[0] < utf8.RuneSelf:
+		// No byte order mark starts so, and the text is spared two copies of every byte.
 		return use(text)
 	}
 	return use(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))

@@ -3,6 +3,7 @@ package lines
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -51,7 +52,7 @@ func blocksInStep[T any](s *Scanner) iter.Seq[*block[T]] {
 }
 
 // blocksAhead returns only once nothing reads the stream, so that it can be closed.
-func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() Decoder[T]) iter.Seq[*block[T]] {
+func blocksAhead[T any](s *Scanner, newDecoder func() Decoder[T]) iter.Seq[*block[T]] {
 	return func(yield func(*block[T]) bool) {
 		inOrder := make(chan *block[T], maxBlocks)
 		toDecode := make(chan *block[T], maxBlocks)
@@ -68,17 +69,15 @@ func blocksAhead[T any](s *Scanner, decoders int, newDecoder func() Decoder[T]) 
 			for b := pool.take(); b != nil; b = pool.take() {
 				err := b.fill(ctx, s)
 				pool.bytes += cap(b.text)
-				if decoders > 0 {
-					b.decoding.Add(1)
-					toDecode <- b
-				}
+				b.decoding.Add(1)
+				toDecode <- b
 				inOrder <- b
 				if err != nil {
 					return
 				}
 			}
 		})
-		for range decoders {
+		for range min(runtime.GOMAXPROCS(0), maxDecoders) {
 			running.Go(func() {
 				decode := newDecoder()
 				for b := range toDecode {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"runtime"
 	"slices"
 )
 
@@ -53,27 +52,18 @@ func NewScanner(ctx context.Context, in io.Reader) *Scanner { return &Scanner{ct
 // Err is why the lines stopped before the end of the stream, or nil.
 func (s *Scanner) Err() error { return s.err }
 
-// All yields the lines in order, including those before a read error.
-func (s *Scanner) All() iter.Seq[Line] {
-	return func(yield func(Line) bool) {
-		noDecoder := func() Decoder[struct{}] { return func(Line, *struct{}) {} }
-		scan(s, 0, noDecoder, func(line Line, _ *struct{}) bool { return yield(line) })
-	}
-}
-
 // A Decoder writes what it makes of a line into a zero value. It is for one goroutine.
 type Decoder[T any] func(line Line, into *T)
 
-// Decoded is All, with what a decoder made of each line. Several decoders work ahead, each on any of the lines, whose
-// Number they are not told. Their results may point into the Text, and are valid as long as that is.
+// Decoded yields the lines in order, including those before a read error, each with what a decoder made of it. Several
+// decoders work ahead, each on any of the lines, whose Number they are not told. Their results may point into the Text,
+// and are valid as long as that is.
 func Decoded[T any](s *Scanner, newDecoder func() Decoder[T]) iter.Seq2[Line, *T] {
-	return func(yield func(Line, *T) bool) {
-		scan(s, min(runtime.GOMAXPROCS(0), maxDecoders), newDecoder, yield)
-	}
+	return func(yield func(Line, *T) bool) { scan(s, newDecoder, yield) }
 }
 
-func scan[T any](s *Scanner, decoders int, newDecoder func() Decoder[T], yield func(Line, *T) bool) {
-	blocks := blocksAhead(s, decoders, newDecoder)
+func scan[T any](s *Scanner, newDecoder func() Decoder[T], yield func(Line, *T) bool) {
+	blocks := blocksAhead(s, newDecoder)
 	if s.InStep {
 		blocks = blocksInStep[T](s)
 	}

@@ -20,7 +20,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func all(s *lines.Scanner) (texts []string, unterminated bool) {
-	for line := range s.All() {
+	for line := range lines.Decoded(s, newCopier) {
 		texts = append(texts, string(line.Text))
 		unterminated = line.Unterminated
 	}
@@ -64,7 +64,7 @@ func TestCancellingStopsAnEndlessStream(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	scanner := lines.NewScanner(ctx, endless('\n'))
-	for range scanner.All() {
+	for range lines.Decoded(scanner, newCopier) {
 		cancel()
 	}
 	if !errors.Is(scanner.Err(), context.Canceled) {
@@ -89,7 +89,7 @@ func TestALongLineInPieces(t *testing.T) {
 	scanner.Piece = 1 << 20
 	byNumber := map[int]string{}
 	pieces := 0
-	for line := range scanner.All() {
+	for line := range lines.Decoded(scanner, newCopier) {
 		byNumber[line.Number] += string(line.Text)
 		if line.More {
 			pieces++
