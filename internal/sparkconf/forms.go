@@ -132,6 +132,15 @@ func ReadFile(name string, in io.Reader) (File, error) {
 	return parseText(name, text)
 }
 
+// ReadJSON is ReadFile for a service's answer, whose form need not be guessed. That takes most of ReadFile's time.
+func ReadJSON(name string, in io.Reader) (File, error) {
+	text, err := readText(name, in)
+	if err != nil || !mentionsSettings.MatchString(text) {
+		return File{}, err
+	}
+	return readStructured(name, text)
+}
+
 func parseText(name, text string) (File, error) {
 	for _, f := range forms() {
 		if f.recognises != nil && f.recognises(name, text) {

@@ -37,7 +37,7 @@ func Configure(scan *cluster.Scan, job *cluster.Job, documents ...cluster.Docume
 		text := string(document.Text)
 		// All the jobs of a cluster have its document.
 		file, err := cluster.Once(scan, "settings of "+document.Name+"\n"+text, func() (sparkconf.File, error) {
-			return sparkconf.ReadFile(document.Name, strings.NewReader(text))
+			return sparkconf.ReadJSON(document.Name, strings.NewReader(text))
 		})
 		if err == nil && len(file.Jobs) == 1 {
 			layers = append(layers, file.Jobs[0])
