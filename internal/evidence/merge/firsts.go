@@ -5,31 +5,33 @@ import "github.com/gpudoctor/gpudoctor/internal/evidence"
 // firsts adds up the queries that are the first with their name and their plan's words. No pass can merge those away,
 // and one over a log that has little else would be slow and useless.
 type firsts struct {
+	// keys says which names are alike, as it does in a pass.
+	keys  *keys
 	bytes int
 	seen  map[uint64]struct{}
 	// open has the bytes so far of each root that still runs.
 	open map[*evidence.Query]int
 }
 
-func (f *firsts) count(q *evidence.Query, bytes int) {
-	if q == nil || q.OfStream() != "" || q.Root != q && q.Root.End != 0 {
-		return
-	}
-	if f.open == nil {
-		f.open = map[*evidence.Query]int{}
-		f.seen = map[uint64]struct{}{}
-	}
-	f.open[q.Root] += bytes
+func newFirsts(retention evidence.Retention) firsts {
+	return firsts{keys: newKeys(retention), seen: map[uint64]struct{}{}, open: map[*evidence.Query]int{}}
 }
 
-// settle takes a root that has ended.
-func (f *firsts) settle(root *evidence.Query) {
-	bytes, isOpen := f.open[root]
-	if !isOpen {
+// count passes over work that ends after its root, as a cancelled job does: nothing would settle that.
+func (f *firsts) count(q *evidence.Query, bytes int) {
+	if q != nil && q.OfStream() == "" && q.Root.End == 0 {
+		f.open[q.Root] += bytes
+	}
+}
+
+// settle takes a root that has ended, with its own bytes.
+func (f *firsts) settle(root *evidence.Query, bytes int) {
+	bytes += f.open[root]
+	delete(f.open, root)
+	if root.OfStream() != "" {
 		return
 	}
-	delete(f.open, root)
-	kind := mix(nameHash(root.Description), uint64(wordsHash(root.Plan)))
+	kind := mix(f.keys.name(0, root.Description), uint64(wordsHash(root.Plan)))
 	if _, isRepeat := f.seen[kind]; !isRepeat {
 		f.seen[kind] = struct{}{}
 		f.bytes += bytes

@@ -31,7 +31,7 @@ type Merger struct {
 // New returns a merger for the application.
 func New(app *evidence.App, retention evidence.Retention) *Merger {
 	budget := cmp.Or(retention.Budget, defaultBudget)
-	return &Merger{app: app, retention: retention, budget: budget, limit: budget}
+	return &Merger{app: app, retention: retention, budget: budget, limit: budget, firsts: newFirsts(retention)}
 }
 
 // Retired are the records that a pass has merged, or merged others into. Nothing more may be written to them.
@@ -42,11 +42,13 @@ type Retired struct {
 
 // QueryEnded counts a query.
 func (m *Merger) QueryEnded(q *evidence.Query) {
-	m.count(q, querySize(q))
+	bytes := querySize(q)
 	if q.Root != q {
+		m.count(q, bytes)
 		return
 	}
-	m.firsts.settle(q)
+	m.held += bytes
+	m.firsts.settle(q, bytes)
 	if q.Stream != "" {
 		m.newBatches++
 	}

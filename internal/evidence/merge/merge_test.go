@@ -295,3 +295,16 @@ func TestQueriesThatAreAllUnlikeHideNoRepeats(t *testing.T) {
 		t.Errorf("%d queries are left of 400 unlike and 400 like ones, want at most 600", got)
 	}
 }
+
+func TestQueriesThatABaselineTakesForOneAreMerged(t *testing.T) {
+	log := lt.NewLog(lt.Loaded)
+	for i := range 400 {
+		q := lt.GPUQuery(10)
+		q.Description = "load /tenants/" + strings.Repeat("x", i)
+		log.Query(q).Wait(60_000)
+	}
+	withoutPath := func(name string) string { return strings.Fields(name)[0] }
+	if got := len(read(t, log.End(), evidence.Retention{Name: withoutPath}, smallBudget).Queries); got > 200 {
+		t.Errorf("%d of 400 like queries are left, want at most 200", got)
+	}
+}
