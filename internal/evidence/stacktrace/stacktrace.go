@@ -32,6 +32,8 @@ type Trace struct {
 	// zippedCode counts the lines of code under the latest frame, and inZip says that this is Py4J's call, in a zip.
 	zippedCode int
 	inZip      bool
+	// quotes says that a traceback has begun within a message, as that of traceback.format_exc() or of a callback does.
+	quotes bool
 	// joint is how the next traceback follows from the last.
 	joint string
 	// suppressed is one more than the indentation of a suppressed exception that is being passed over.
@@ -147,7 +149,7 @@ const zippedCall = ".zip/py4j/java_gateway.py in __call__"
 // noteForm takes the frame that follows another. Until 3.13, Python shows no code from a zip for an exception that ends the
 // program, while its module traceback shows one line. From then on both show the whole call, which has more.
 func (t *Trace) noteForm(frame string) {
-	t.Printed = t.Printed || t.inZip && t.zippedCode == 1
+	t.Printed = t.Printed || t.inZip && t.zippedCode == 1 && !t.quotes
 	t.inZip = strings.HasSuffix(frame, zippedCall)
 	t.zippedCode = 0
 }
@@ -190,6 +192,7 @@ func (t *Trace) noteActor(frame string) {
 }
 
 func (t *Trace) startTraceback(body string, line int) {
+	t.quotes = t.quotes || t.inTraceback || t.cause != nil && t.joint == ""
 	// What wraps a traceback is the cause only until that has been read to its end.
 	if t.cause == nil {
 		t.addLink(body, line)
