@@ -69,7 +69,7 @@ func IsCodegen(name string) bool { return strings.HasPrefix(name, "WholeStageCod
 
 func isNeutral(name string) bool {
 	return neutrals[name] || IsCodegen(name) || strings.HasPrefix(name, "Reused") || strings.HasPrefix(name, hybridScan) ||
-		isCatalogName(name)
+		!strings.HasPrefix(name, "Gpu") && isCatalogName(name)
 }
 
 // IsCatalogCommand reports whether a plan only reads or changes the catalog or the session, or returns what that gave.

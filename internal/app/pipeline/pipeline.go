@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/events"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/support"
@@ -19,6 +20,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/gate"
 	"github.com/gpudoctor/gpudoctor/internal/gate/baseline"
 	"github.com/gpudoctor/gpudoctor/internal/gate/policy"
+	"github.com/gpudoctor/gpudoctor/internal/process/crash"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
@@ -47,6 +49,17 @@ func Report(app *evidence.App, options Options) (*report.Report, error) {
 // FromAssessment is Report for an application whose selected part has been assessed already.
 func FromAssessment(a *verdict.Assessment, options Options) *report.Report {
 	t := timing.Of(a)
+	var estimating sync.WaitGroup
+	defer estimating.Wait()
+	if t != nil {
+		// The timing keeps this estimate, or its panic, for the report. So it is worked out beside the checks.
+		estimating.Go(func() {
+			_ = crash.AsError(func() error {
+				whatIf(t)
+				return nil
+			})
+		})
+	}
 	preview := previewOf(a, t, options)
 	if preview != nil {
 		a.Previewed = preview.PluginVersion
