@@ -16,7 +16,7 @@ import (
 const MaxLength = 256 << 20
 
 // chunkSize is how much is read at once.
-const chunkSize = 256 << 10
+const chunkSize = 512 << 10
 
 // ErrTooLong ends a scan at a line longer than MaxLength.
 var ErrTooLong = fmt.Errorf("a line is longer than the limit of %d MiB", MaxLength>>20)
