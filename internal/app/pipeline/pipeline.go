@@ -21,6 +21,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/gate/baseline"
 	"github.com/gpudoctor/gpudoctor/internal/gate/policy"
 	"github.com/gpudoctor/gpudoctor/internal/process/crash"
+	"github.com/gpudoctor/gpudoctor/internal/process/garbage"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
@@ -113,6 +114,7 @@ func (p *Pipeline) Run(ctx context.Context) (*report.Report, error) {
 // Judge makes one report on the applications of a run, with the outcome of its gates. It writes the new baseline, if one
 // was asked for and the run is fit for it.
 func (p *Pipeline) Judge(apps ...*evidence.App) (*report.Report, error) {
+	garbage.NearPeak()
 	assessments, err := verdict.AssessEach(apps, p.Options.Selection)
 	if err != nil {
 		return nil, err

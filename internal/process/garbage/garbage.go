@@ -8,11 +8,12 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 )
 
-// A tiny heap may double. A small one may grow to its limit at once, since each collection goes through all of it. From
-// there it grows by the allowance, for as long as that can keep the process within a container of 256 MB. Past that,
-// collections are kept rare, so that their time stays in proportion.
+// A tiny heap may double. A small one may grow to its limit at once, since each collection goes through all of it, and
+// a larger one by a third. Near the peak it grows only by the allowance, where that may keep the process within a
+// container of 256 MB.
 const (
 	tinyHeap  = 20 << 20
 	smallHeap = 96 << 20
@@ -20,29 +21,45 @@ const (
 	allowance = 16 << 20
 )
 
+var isLimited, isNearPeak atomic.Bool
+
 // Limit has the pace of collection follow the heap from now on, unless the user has set GOGC.
 var Limit = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
+		isLimited.Store(true)
 		afterNextCollection()
 	}
 })
 
+// NearPeak says that the evidence is all there. What is then made of it adds about half.
+func NearPeak() {
+	isNearPeak.Store(true)
+	if isLimited.Load() {
+		setPace()
+	}
+}
+
 func afterNextCollection() {
 	runtime.AddCleanup(new(*byte), func(struct{}) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		debug.SetGCPercent(percentFor(live[0].Value.Uint64()))
+		setPace()
 		afterNextCollection()
 	}, struct{}{})
 }
 
+func setPace() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(percentFor(live[0].Value.Uint64()))
+}
+
 func percentFor(liveBytes uint64) int {
+	room := liveBytes / 3
 	switch {
 	case liveBytes < tinyHeap:
 		return 100
-	case liveBytes > largeHeap:
-		return 60
+	case liveBytes < largeHeap && isNearPeak.Load():
+		room = allowance
 	}
-	room := max(allowance, smallHeap-min(liveBytes, smallHeap))
+	room = max(room, smallHeap-min(liveBytes, smallHeap))
 	return int(100 * room / liveBytes) //nolint:gosec // It is some hundred at most.
 }

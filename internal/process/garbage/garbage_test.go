@@ -25,10 +25,13 @@ func awaitPercent(t *testing.T, want uint64) {
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	garbage.Limit()
-	for megabytes, percent := range map[int]uint64{150: 10, 300: 60} {
-		large := make([]byte, megabytes<<20)
-		awaitPercent(t, percent)
-		runtime.KeepAlive(large)
-	}
+	large := make([]byte, 150<<20)
+	awaitPercent(t, 33)
+	garbage.NearPeak()
+	awaitPercent(t, 10)
+	larger := make([]byte, 100<<20)
+	awaitPercent(t, 33)
+	runtime.KeepAlive(large)
+	runtime.KeepAlive(larger)
 	awaitPercent(t, 100)
 }
