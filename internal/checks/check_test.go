@@ -26,6 +26,11 @@ type scenario struct {
 
 func logs(texts ...string) []string { return texts }
 
+// asOwn makes any text log one of the synthetic application's, whatever its times and its name.
+func asOwn(log string) string {
+	return log + "\nINFO SingleEventLogFileWriter: Logging events to file:/events/" + lt.AppID + "\n"
+}
+
 func recorded(t *testing.T, patterns ...string) []string {
 	t.Helper()
 	var texts []string
@@ -95,7 +100,7 @@ func TestFindingsComeBySeverityAndThenCost(t *testing.T) {
 }
 
 func TestAConsequenceNamesItsCause(t *testing.T) {
-	r := lt.Check(t, lt.NewLog(lt.Loaded).Wait(3_600_000).End(), recorded(t, "start-failures/no-device.log")[0])
+	r := lt.Check(t, lt.NewLog(lt.Loaded).Wait(3_600_000).End(), asOwn(recorded(t, "start-failures/no-device.log")[0]))
 	if got, want := codes(r), "cuda-unavailable job-failed<cuda-unavailable gpu-held-idle<cuda-unavailable"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -284,7 +284,7 @@ func TestASelectionAppliesToATextLogsErrors(t *testing.T) {
 func TestATextLogInAnotherZoneIsLinedUpWithTheEventLog(t *testing.T) {
 	const minute = 60_000
 	events := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(5 * minute)).Query(lt.GPUQuery(5 * minute)).End()
-	text := spark355 + record(0, "INFO SparkContext: Submitted application: x") + record(2, "ERROR TaskSchedulerImpl: Lost executor 7 on h: worker lost")
+	text := spark355 + record(0, "INFO SparkContext: Submitted application: synthetic") + record(2, "ERROR TaskSchedulerImpl: Lost executor 7 on h: worker lost")
 	app := lt.Collect(t, lt.Request(events, strings.ReplaceAll(text, " 10:", " 19:")))
 	for last, want := range map[int]string{1: "succeeded", 2: "succeeded | warning worker lost"} {
 		r, err := pipeline.Report(app, pipeline.Options{Selection: verdict.Selection{Last: last}})

@@ -121,7 +121,7 @@ func TestStartFailures(t *testing.T) {
 		run(t, test.code,
 			scenario{name: test.code, logs: logs(test.fires), want: "error", says: []string{test.says}},
 			scenario{name: test.code + " near miss", logs: logs(test.nearMiss)},
-			scenario{name: test.code + " survived", logs: logs(test.fires, lt.NewLog(lt.Loaded).Query(lt.GPUQuery(1)).End()), want: "warning"},
+			scenario{name: test.code + " survived", logs: logs(asOwn(test.fires), lt.NewLog(lt.Loaded).Query(lt.GPUQuery(1)).End()), want: "warning"},
 		)
 		if got := codes(lt.Check(t, test.fires)); regexp.MustCompile(` \S+<`+test.code).ReplaceAllString(got, "") != test.code {
 			t.Errorf("one cause gave %q, want only %s", got, test.code)

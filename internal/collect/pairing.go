@@ -109,6 +109,12 @@ func (p pairing) isOtherAttempts(log *evidence.Log) bool {
 func (p pairing) add(text *textLog, amongOthers bool) error {
 	own := slices.DeleteFunc(slices.Clone(text.logs), func(log *evidence.Log) bool { return p.isOthers(log) || p.isOtherAttempts(log) })
 	source := text.source
+	otherRun := ""
+	pathNamesApp := strings.Contains(text.file.Name, p.app.ID)
+	// A platform knows which logs are its job's.
+	if !pathNamesApp && (text.file.Named || p.app.Submission == nil) {
+		otherRun = noteOnOtherRun(p.app, own)
+	}
 	switch first := text.logs[0]; {
 	case len(own) == 0 && !text.file.Named:
 		return nil
@@ -117,7 +123,10 @@ func (p pairing) add(text *textLog, amongOthers bool) error {
 	case len(own) == 0:
 		source.Status = evidence.Skipped
 		source.Notes = []string{"it is a log of attempt " + first.Attempt}
-	case amongOthers && !text.file.Named && own[0].AppIDs == nil && !strings.Contains(text.file.Name, p.app.ID):
+	case otherRun != "":
+		source.Status = evidence.Skipped
+		source.Notes = []string{otherRun}
+	case amongOthers && !text.file.Named && own[0].AppIDs == nil && !pathNamesApp:
 		source.Status = evidence.Skipped
 		source.Notes = []string{"it names no application, and lies among the logs of several; name the file to have it read"}
 	default:

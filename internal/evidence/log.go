@@ -41,6 +41,9 @@ type Log struct {
 	End       Millis
 	// Submitted is when its application began, by the same clock.
 	Submitted Millis
+	// Written spans its lines in Spark's default layout, which no time in a job's data is taken for, and ContextStarts those that
+	// a context logs as it starts. Both are by that clock too.
+	Written, ContextStarts Interval
 	// Alike counts further executors in the same file that showed the same signs, and for which this one stands.
 	Alike int
 	// Abridged says that detail was dropped from its file, whose Source has notes on what.

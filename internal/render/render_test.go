@@ -41,7 +41,10 @@ func TestManualOfChecksIsCurrent(t *testing.T) {
 }
 
 func TestAConsequenceIsFoldedUnderItsCause(t *testing.T) {
-	r := lt.Check(t, lt.NewLog(lt.Loaded).Wait(3_600_000).End(), lt.Text(t, lt.Recording(t, "start-failures/no-device.log")))
+	r := lt.CheckPath(t, lt.Folder(t, map[string]string{
+		"events":          lt.NewLog(lt.Loaded).Wait(3_600_000).End(),
+		lt.AppID + ".log": lt.Text(t, lt.Recording(t, "start-failures/no-device.log")),
+	}))
 	screen := text(t, r, render.TextOptions{Width: 120, Height: 40})
 	lt.Contains(t, screen, "so:  GPUs were held")
 	if strings.Contains(screen, "warning") {

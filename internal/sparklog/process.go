@@ -31,6 +31,7 @@ type process struct {
 	// failedTask is the task that the previous line reported as failed.
 	failedTask string
 	traces     traces
+	written    timeSpan
 	errors     errorSet
 	// lastRecord is the last line of Spark's that followed an error.
 	lastRecord int
@@ -164,6 +165,7 @@ func (p *process) finish() *evidence.Log {
 	p.closeTrace()
 	log := p.log
 	log.Submitted = p.submitted
+	log.Written = evidence.Interval{From: parseTime(p.written.first), To: parseTime(p.written.last)}
 	log.Garbled = p.explain.garbled
 	log.Explains = p.explain.store.blocks
 	log.Progress = p.progress.finish()

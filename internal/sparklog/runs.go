@@ -1,6 +1,7 @@
 package sparklog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ func (f *file) followRuns(l *line) {
 		if r.active || f.runHasDied() {
 			f.nextRun(l)
 		}
+		f.process.noteContextStart(l)
 		r.modePending = true
 		r.stopped = false
 	case mode >= 0:
@@ -62,7 +64,9 @@ func (f *file) followRuns(l *line) {
 		}
 		r.mode = modeWords[mode]
 		r.modePending = false
+		f.process.noteContextStart(l)
 	case has(nameWords):
+		f.process.noteContextStart(l)
 		r.active = true
 	case has(contextStops):
 		if r.stopped && r.previousActive && !r.overlap.Seen() {
@@ -74,6 +78,14 @@ func (f *file) followRuns(l *line) {
 		r.active = false
 	case has(jvmExits):
 		r.exited = r.exited || f.process.isDriver()
+	}
+}
+
+func (p *process) noteContextStart(l *line) {
+	if at := parseTime(l.text); at != 0 {
+		starts := &p.log.ContextStarts
+		starts.From = min(cmp.Or(starts.From, at), at)
+		starts.To = max(starts.To, at)
 	}
 }
 

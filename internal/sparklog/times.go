@@ -1,6 +1,7 @@
 package sparklog
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -51,6 +52,16 @@ func isTimestamp(text string) bool {
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// A timeSpan keeps the first and the last line that starts as those of Spark's default layout do. It takes lines that have a time.
+type timeSpan struct{ first, last string }
+
+func (s *timeSpan) line(text string) {
+	if text[2] == '/' && isTimestamp(text) {
+		s.first = cmp.Or(s.first, text)
+		s.last = text
+	}
+}
 
 // A clock corrects the times of a log that mixes two time zones, so that they never run backwards. The plugin wants the
 // JVM set to UTC, but the Python workers that share its stderr log in the host's zone.

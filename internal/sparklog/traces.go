@@ -77,6 +77,7 @@ func (p *process) readTrace(l *line) bool {
 	t := &p.traces
 	if hasTime(l.text) {
 		t.timed = l.text
+		p.written.line(l.text)
 	}
 	taken := (t.open != nil || l.is(aboutError)) && (p.continueTrace(l) || p.startTrace(l))
 	t.earlier = t.previous

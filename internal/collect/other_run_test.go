@@ -1,0 +1,72 @@
+package collect_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/report"
+	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
+)
+
+// The logs are SYNTHETIC. The run begins at 26/01/05 10:00:00 UTC, and takes ten minutes.
+func TestALogWithNoIDDecidesNothingOfAnotherRun(t *testing.T) {
+	const (
+		dies    = "Traceback (most recent call last):\n  File \"/app/job.py\", line 9, in <module>\n    main()\nValueError: bad\n"
+		plugin  = " WARN RapidsPluginUtils: RAPIDS Accelerator is enabled, to disable GPU support set `spark.rapids.sql.enabled` to false.\n"
+		warns   = " WARN SparkConf: Note that spark.local.dir will be overridden\n"
+		exits   = " INFO ShutdownHookManager: Shutdown hook called\n"
+		noStart = "26/01/05 09:00:01 ERROR SparkContext: Error initializing SparkContext.\njava.lang.IllegalStateException: no\n" +
+			"\tat org.apache.spark.SparkContext.<init>(SparkContext.scala:600)\n"
+	)
+	starts := func(version, name string) string {
+		return fmt.Sprintf("26/01/05 09:00:00 INFO SparkContext: Running Spark version %s\n"+
+			"26/01/05 09:00:01 INFO SparkContext: Submitted application: %s\n", version, name)
+	}
+	events := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(600_000)).End()
+	events = strings.Replace(events, `"JVM Information"`, `"System Properties":{"user.timezone":"UTC"},"JVM Information"`, 1)
+	for name, c := range map[string]struct{ log, why string }{
+		"another name":                      {starts("3.5.5", "synthetic-2") + dies, `its application is "synthetic-2"`},
+		"another Spark":                     {starts("3.4.1", "synthetic") + dies, "it is of Spark 3.4.1"},
+		"a vendor's suffix":                 {starts("3.5.5-amzn-0", "synthetic") + dies, ""},
+		"a start some minutes before":       {"26/01/05 09:48:00" + plugin + dies, "Spark starts in it at 2026-01-05 09:48:00"},
+		"a start after the end":             {"26/01/05 10:20:00" + plugin + dies, "Spark starts in it"},
+		"its own start":                     {"26/01/05 10:00:03" + plugin + dies, ""},
+		"its own start in Kathmandu":        {"26/01/05 15:45:03" + plugin + dies, ""},
+		"its own start in Honolulu":         {"26/01/05 00:00:03" + plugin + dies, ""},
+		"the second context of a program":   {"26/01/05 09:48:00" + plugin + "26/01/05 10:00:03" + plugin + dies, ""},
+		"yesterday's":                       {"26/01/04 10:00:03" + warns + dies, "it ends at 2026-01-04 10:00:03"},
+		"tomorrow's":                        {"26/01/06 10:00:03" + warns + dies, "it ends at 2026-01-06 10:00:03"},
+		"an old time in the job's data":     {"26/01/05 10:00:03" + warns + "|2019-03-01 08:00:00|\n" + dies, ""},
+		"a failed start, an hour before":    {starts("3.5.5", "synthetic") + noStart, "died before Spark had started"},
+		"the same at level WARN":            {noStart, "died before Spark had started"},
+		"a failed start that was got past":  {noStart + "26/01/05 09:00:09" + warns + dies, ""},
+		"a death before any context":        {dies + "26/01/05 09:55:00" + exits, "died before Spark had started"},
+		"the last lines of its own program": {dies + "26/01/05 10:11:00" + exits, ""},
+		"a bare traceback":                  {dies, ""},
+	} {
+		r := lt.Check(t, events, c.log)
+		source := r.Sources[len(r.Sources)-1]
+		if c.why == "" {
+			if source.Status == evidence.Skipped || r.Outcome == report.JobSucceeded {
+				t.Errorf("%s: got the outcome %s and %+v, want the log read and no success", name, r.Outcome, source)
+			}
+			continue
+		}
+		if source.Status != evidence.Skipped || r.Outcome != report.JobSucceeded || len(lt.Findings(r, "job-failed")) > 0 {
+			t.Errorf("%s: got the outcome %s and %+v, want the log skipped and no failure", name, r.Outcome, source)
+		}
+		lt.Contains(t, fmt.Sprint(source.Notes), c.why, lt.AppID)
+	}
+}
+
+func TestARecordedFailureToStartIsNotAGoodRuns(t *testing.T) {
+	events := lt.Recording(t, "explain-only-25.04/local-*")
+	for _, stale := range []string{"jar-missing/driver.log", "start-failures/kryo.log", "start-failures/no-device.log", "wrong-jars/two-jars.log"} {
+		r := lt.CheckPath(t, events, lt.Recording(t, stale))
+		if source := r.Sources[len(r.Sources)-1]; source.Status != evidence.Skipped || r.Outcome != report.JobSucceeded {
+			t.Errorf("%s: got the outcome %s and %+v, want a success and the log skipped", stale, r.Outcome, source)
+		}
+	}
+}
