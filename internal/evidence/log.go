@@ -175,8 +175,10 @@ type Explain struct {
 	// Refusal is the reason for leaving a whole plan on the CPU; there are then no operators.
 	Refusal string
 	// Lost stands for blocks past a limit, of which nothing is known. There are then no operators either.
-	Lost   bool
-	Origin Origin
+	Lost bool
+	// InBatch says that it was printed while a stream ran a micro-batch, which only a log at level INFO shows.
+	InBatch bool
+	Origin  Origin
 }
 
 // AnyLost reports whether explain output was lost. No block can then be tied to a plan, whose own may be missing.

@@ -44,6 +44,9 @@ type explainParser struct {
 	literal      strings.Builder
 	// interrupted and afterBlank say what has come since the last line of explain output.
 	interrupted, afterBlank bool
+	// inBatch says that a batch was running as the open block began. A block is closed only by the next.
+	batches openBatches
+	inBatch bool
 
 	layoutCheck
 	wraps wrapCheck
@@ -177,6 +180,9 @@ func (e *explainParser) add(l *explainLine) {
 	if e.discarded {
 		e.clearLines()
 	}
+	if !e.isOpen() {
+		e.inBatch = e.batches > 0
+	}
 	e.open = append(e.open, *l)
 	e.pendingHeader = evidence.Origin{}
 }
@@ -194,6 +200,9 @@ func (e *explainParser) otherLine(l *line) {
 	}
 	e.interrupted = true
 	e.sinceHeader++
+	if l.is(aboutBatch) {
+		e.batches.line(l.text)
+	}
 	if l.is(aboutVerdict) {
 		e.markGarbled(brokenLine, l.at)
 	}
@@ -249,7 +258,7 @@ func (e *explainParser) closeBlock() {
 	}
 	if !e.discarded {
 		e.checkTree(e.open)
-		e.store.add(e.open)
+		e.store.add(e.open, e.inBatch)
 	}
 	e.clearLines()
 	e.size = 0

@@ -60,7 +60,7 @@ type blockGroup struct {
 	kept  int
 }
 
-func (s *blockStore) add(lines []explainLine) {
+func (s *blockStore) add(lines []explainLine, inBatch bool) {
 	exact := s.hash(lines, appendExactly)
 	if s.kept[exact] || !s.seen.add(exact) {
 		return
@@ -78,6 +78,7 @@ func (s *blockStore) add(lines []explainLine) {
 		s.markLost(lines[0].origin)
 	default:
 		block := buildBlock(lines, s.reasons)
+		block.InBatch = inBatch
 		s.keep(exact, block)
 		addToGroup(s.sameText, textKey, block)
 		addToGroup(s.sameOutcome, outcomeKey, block)

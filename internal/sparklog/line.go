@@ -29,6 +29,7 @@ const (
 	aboutHousekeeping
 	aboutError
 	aboutWork
+	aboutBatch
 )
 
 // phrasesOf lists the phrases that give a line its topic. Code that parses a new phrase must add it here, or it never
@@ -48,6 +49,7 @@ var phrasesOf = map[topic][]string{
 	aboutHousekeeping: housekeeping,
 	aboutError:        slices.Concat(errorWords, bareErrors, shellSignals),
 	aboutWork:         {jobStarts, jobFinishes, contextStops, yarnSucceeded, barWords, "Finished task "},
+	aboutBatch:        {batchBegins, batchEnds, streamDies, streamStops},
 }
 
 // A line is a line of a log. Its scanned part is valid only until the next.

@@ -179,6 +179,10 @@ func (c *Cause) Cure(a *verdict.Assessment) fix.Steps {
 	if c.Harmless != "" {
 		return fix.Action("Nothing to change.")
 	}
+	if c.mayBeBatch(a.App) {
+		return fix.Action("If this is the batch that a stream hands to foreachBatch, there is nothing to change: the event log, or a driver log " +
+			"at level INFO, would tell. Any other RDD is read on the CPU too; if it is large, stage the data as Parquet or ORC.")
+	}
 	if len(c.Reasons) > 0 {
 		return c.cureReasons(a)
 	}

@@ -41,10 +41,17 @@ func disown(causes []*Cause) {
 // disownBatches is for a stream's plans. Spark hands each batch to the function of a foreachBatch as an RDD.
 func disownBatches(causes []*Cause) {
 	for _, c := range causes {
-		if c.Harmless == "" && c.isOnlyIn(func(operator string) bool { return operator == "Scan ExistingRDD" }) {
+		if c.Harmless == "" && c.isOnlyIn(isRDDScan) {
 			c.Harmless = streamParts
 		}
 	}
+}
+
+func isRDDScan(operator string) bool { return operator == "Scan ExistingRDD" }
+
+// mayBeBatch is true of the scan of an RDD where the evidence would not show a stream.
+func (c *Cause) mayBeBatch(app *evidence.App) bool {
+	return !app.HasEvents && c.isOnlyIn(isRDDScan) && !app.Shows(evidence.JobBegan)
 }
 
 // deltaLines returns the operators of the blocks that are of Delta Lake's metadata queries.

@@ -25,7 +25,7 @@ func withoutRepeatedBatches(blocks []*evidence.Explain) (kept []*evidence.Explai
 	ofStreams := streamPlans(blocks)
 	columns := streamColumns(ofStreams)
 	for _, block := range blocks {
-		if !ofStreams[block] && !columns.feed(block) {
+		if !block.InBatch && !ofStreams[block] && !columns.feed(block) {
 			kept = append(kept, block)
 			continue
 		}
@@ -39,21 +39,20 @@ func withoutRepeatedBatches(blocks []*evidence.Explain) (kept []*evidence.Explai
 
 // BatchScans returns the operators with which the function of a foreachBatch reads its batch.
 func BatchScans(blocks []*evidence.Explain) map[*evidence.ExplainOp]bool {
-	var scans []*evidence.ExplainOp
+	ofBatches := map[*evidence.ExplainOp]bool{}
 	for _, block := range blocks {
 		for _, op := range block.Operators {
 			if op.Class == rddScanClass {
-				scans = append(scans, op)
+				ofBatches[op] = block.InBatch
 			}
 		}
 	}
-	if scans == nil {
+	if len(ofBatches) == 0 {
 		return nil
 	}
 	columns := streamColumns(streamPlans(blocks))
-	ofBatches := map[*evidence.ExplainOp]bool{}
-	for _, op := range scans {
-		ofBatches[op] = columns.usedBy(op)
+	for op, inBatch := range ofBatches {
+		ofBatches[op] = inBatch || columns.usedBy(op)
 	}
 	return ofBatches
 }

@@ -96,3 +96,36 @@ func TestTheBatchOfAForeachBatchIsNotTheUsersToFix(t *testing.T) {
 		lt.Contains(t, fmt.Sprint(lt.Findings(lt.Check(t, lt.NewLog(lt.Loaded).Query(query).End()), "cpu-fallback")), want)
 	}
 }
+
+// The lines are SYNTHETIC, in the form that Spark 3.5 and 4.1 log for a stream that filters files and ends in foreachBatch.
+func TestALogAtLevelInfoShowsWhichPlansAreAStreams(t *testing.T) {
+	const info = "26/01/05 10:00:00 INFO "
+	const start = "26/01/05 10:00:00 WARN RapidsPluginUtils: RAPIDS Accelerator is in explain only mode, to disable it\n"
+	const begins, ends = info + "MicroBatchExecution: Committed offsets for batch 0.\n", info + "MicroBatchExecution: Streaming query made progress: {\n"
+	const job = info + "SparkContext: Starting job: start at job.py:9\n"
+	const write = "*Exec <DataWritingCommandExec> will run on GPU\n" +
+		"  ! <RDDScanExec> cannot run on GPU because GPU does not currently support the operator class RDDScanExec\n" +
+		"    @Expression <AttributeReference> id#35L could run on GPU\n"
+	for name, c := range map[string]struct {
+		before, after string
+		gpu           int
+		advice        string
+	}{
+		"a stream":              {before: begins, after: job + ends, gpu: 3, advice: "Nothing to change"},
+		"a loop":                {after: job, gpu: 7, advice: "The plugin cannot read this source"},
+		"a loop after a stream": {before: begins + ends, after: job, gpu: 7, advice: "The plugin cannot read this source"},
+		"a loop after its stop": {before: begins + info + "MicroBatchExecution: Query [id = 1] was stopped\n", after: job, gpu: 7, advice: "cannot read"},
+		"either, at level WARN": {gpu: 7, advice: "If this is the batch that a stream hands to foreachBatch"},
+	} {
+		log := start
+		for batch := range 3 {
+			log += c.before + fmt.Sprintf("%s*Exec <FilterExec> will run on GPU\n  *Expression <GreaterThan> (id#%dL > 4) will run on GPU\n"+
+				"  *Exec <FileSourceScanExec> will run on GPU\n", lt.Override, 42+11*batch) + lt.Override + write + c.after
+		}
+		r := lt.Check(t, log)
+		if got := r.PredictedOperators.GPU; got != c.gpu {
+			t.Errorf("%s: got %d operators on the GPU, want %d", name, got, c.gpu)
+		}
+		lt.Contains(t, fmt.Sprint(lt.Findings(r, "cpu-fallback")), c.advice)
+	}
+}
