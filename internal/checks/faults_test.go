@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/app/pipeline"
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 )
@@ -324,6 +325,28 @@ func TestExplainOnlyModeIsToldToSkipTheDevice(t *testing.T) {
 		found := lt.Findings(lt.Check(t, spark355+log), "cuda-unavailable")
 		if len(found) != 1 || !strings.HasPrefix(found[0].Fix, want) {
 			t.Errorf("got %+v, want one fix that starts with %q", found, want)
+		}
+	}
+}
+
+// Python prints the same bytes for these whether the program dies of the error or prints it with traceback.print_exc().
+func TestAFailureThatMayHaveBeenCaughtSaysWhatWouldTell(t *testing.T) {
+	const wholeCall = "    return_value = get_return_value(\n        answer, self.gateway_client, self.target_id, self.name)\n"
+	const pure = pythonDies + "ValueError: bad\n"
+	for name, c := range map[string]struct {
+		end  string
+		hint bool
+	}{
+		"an error of Python's own":      {pure, true},
+		"Spark's, on Python 3.13":       {throughPy4J(wholeCall), true},
+		"Spark's, uncaught before 3.13": {throughPy4J(""), false},
+		"with its exit status":          {pure + evidence.RunPrefix + evidence.CommandExited + "1\n", false},
+		"with a script's exit status":   {pure + evidence.RunPrefix + evidence.CommandExited + "0" + evidence.ByScript + "\n", false},
+	} {
+		r := lt.Check(t, record(0, "WARN SparkConf: Note that spark.local.dir will be overridden")+c.end)
+		found := fmt.Sprint(lt.Findings(r, "job-failed"))
+		if hint := strings.Contains(found, "only its exit status can tell"); r.Outcome != report.JobFailed || hint != c.hint {
+			t.Errorf("%s: got the outcome %s and %s, want a failure, with the hint: %t", name, r.Outcome, found, c.hint)
 		}
 	}
 }

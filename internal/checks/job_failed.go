@@ -92,8 +92,14 @@ func quoteFault(fault *verdict.Fault) []evidence.Fact {
 
 // caughtFailureHint is for a failure that only the last work, or the log's end, shows.
 func caughtFailureHint(a *verdict.Assessment) fix.Steps {
-	if a.Exit.Failed || a.Outcome != verdict.Failed || a.Death != nil && a.Death.Role == evidence.EndedProgram {
+	if a.Exit.Failed || a.Outcome != verdict.Failed {
 		return nil
+	}
+	if death := a.Death; death != nil && death.Role == evidence.EndedProgram {
+		wasUnderRun := a.App.Exit.Succeeded() || a.App.Shows(evidence.RunSucceeded)
+		if !death.SameIfCaught || wasUnderRun {
+			return nil
+		}
 	}
 	return fix.Action("If the program caught this and ended well, only its exit status can tell: start it with `gpudoctor run`.")
 }

@@ -50,6 +50,8 @@ type Error struct {
 	// MayBeCaught says that it is a traceback from the top of a program that the program printed itself, or that comes right
 	// after its own log record.
 	MayBeCaught bool
+	// SameIfCaught says that it is a traceback which would read the same if the program had caught and printed it.
+	SameIfCaught bool
 	// FirstLine and LastLine are those of its first trace in a text log, and LatestLine the end of its latest.
 	FirstLine, LastLine, LatestLine int
 	Sequel                          Sequel

@@ -145,6 +145,7 @@ func (p *process) weigh(t *openTrace, role evidence.ErrorRole, record string, in
 	isHarmless := slices.ContainsFunc(harmless, t.Has) || phrases.ContainsAny(record, harmless...) || phrases.ContainsAny(t.previous, harmlessAfter...)
 	e.Severe = e.Severe || isSevere(level) || role == evidence.Uncaught || inOtherThread
 	e.MayBeCaught = mayBeCaught || role == evidence.EndedProgram && t.Printed
+	e.SameIfCaught = strings.HasPrefix(t.head, stacktrace.Traceback) && !t.Unhandled
 	e.Harmless = (e.Harmless || e.Occurrences == nil) && (isHarmless || inShutdown && record != "")
 	return e
 }

@@ -47,6 +47,8 @@ type Trace struct {
 	FromTop bool
 	// Printed says that a traceback has a form that Python does not give to an exception which ends the program.
 	Printed bool
+	// Unhandled says that it has the form that Python gives to no other. Most have neither form.
+	Unhandled bool
 	// Trailing says that its last line may as well be other output as part of a message.
 	Trailing bool
 	// Actor is what its frames tell.
@@ -150,6 +152,7 @@ const zippedCall = ".zip/py4j/java_gateway.py in __call__"
 // program, while its module traceback shows one line. From then on both show the whole call, which has more.
 func (t *Trace) noteForm(frame string) {
 	t.Printed = t.Printed || t.inZip && t.zippedCode == 1 && !t.quotes
+	t.Unhandled = t.Unhandled || t.inZip && t.zippedCode == 0
 	t.inZip = strings.HasSuffix(frame, zippedCall)
 	t.zippedCode = 0
 }
