@@ -83,6 +83,7 @@ linters:
             - github.com/gpudoctor/gpudoctor/internal/analysis/timing
             - github.com/gpudoctor/gpudoctor/internal/analysis/support
             - github.com/gpudoctor/gpudoctor/internal/fix
+            - github.com/gpudoctor/gpudoctor/internal/lists
             - github.com/gpudoctor/gpudoctor/internal/spark$
         gates:
           files: ["**/internal/gate/*.go", "!$test"]

@@ -80,15 +80,6 @@ func olderThan(a *verdict.Assessment, release string) bool {
 	return a.Plugin.Version != "" && a.Plugin.Version < release
 }
 
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 func usesKryo(c *evidence.Conf) bool {
 	return strings.HasSuffix(c.Get(spark.KeySerializer), ".KryoSerializer")
 }

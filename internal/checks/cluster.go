@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
 
@@ -52,7 +53,7 @@ func gpuHosts(app *evidence.App) (hosts []gpuHost) {
 	origins := map[string]evidence.Origin{}
 	for _, e := range executors(app) {
 		for _, address := range e.GPUs {
-			addresses[e.Host] = appendNew(addresses[e.Host], address)
+			addresses[e.Host] = lists.AppendNew(addresses[e.Host], address)
 			origins[e.Host] = e.Origin
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
@@ -70,7 +71,7 @@ func givenTwice(c *evidence.Conf) (found []Finding) {
 		var items []string
 		for _, item := range slices.Concat(joined[key], strings.Split(c.Get(key), ",")) {
 			if item != "" {
-				items = appendNew(items, item)
+				items = lists.AppendNew(items, item)
 			}
 		}
 		found = append(found, newFinding(Warning, message, fix.Intro("Give one list:", autoFix(fix.Set(key, strings.Join(items, ",")))), facts...)...)

@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
@@ -81,7 +82,7 @@ func (all symptoms) matches(a *verdict.Assessment, fault *verdict.Fault) bool {
 func (all symptoms) describe(a *verdict.Assessment, fault *verdict.Fault) (string, fix.Steps, []evidence.Fact) {
 	i, seen := all.find(a, fault)
 	d := all[i].explain(seen)
-	return d.message, d.steps, appendNew([]evidence.Fact{seen.line}, d.facts...)
+	return d.message, d.steps, lists.AppendNew([]evidence.Fact{seen.line}, d.facts...)
 }
 
 // logged is the finding for a sign whose line shows one of the symptoms, where no exception does. Only a job that failed

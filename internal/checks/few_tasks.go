@@ -39,7 +39,7 @@ A stage counts if its tasks take ` + human.Duration(longTask) + ` each. Barrier 
 			used := tasksPerRun(s) * max(int(math.Ceil(verdict.ShapeOf(shapes, s.Profile).TaskGPUs)), 1)
 			areLong := s.Width > 0 && s.Time() >= longTask*evidence.Millis(s.Width)
 			// show() and take() try one partition first, so as to read no more than they need.
-			return areLong && canBeDivided(s, t) && used < gpusOf(s) && !isSkewed(s, t) && !hasScope(s, "CollectLimit")
+			return areLong && canBeDivided(s, t) && used < gpusOf(s) && !isSkewed(s, t) && !s.HasScope("CollectLimit")
 		})
 		if stages == nil {
 			return nil
@@ -92,11 +92,11 @@ func moreTasks(a *verdict.Assessment, s *verdict.Stage, aim, slots int) fix.Step
 	switch partitions := int(c.Number(spark.KeyShufflePartitions)); {
 	case slices.ContainsFunc(s.Code.Scopes, isCoalesce):
 		return fix.Rewrite("coalesce() narrows all the work before it. Remove it, or use repartition(), which narrows only what follows.")
-	case hasScope(s, "JDBCRelation"):
+	case s.HasScope("JDBCRelation"):
 		return fix.Rewrite("Read the table in parallel, with partitionColumn, lowerBound, upperBound and numPartitions=" + count + ".")
-	case hasScope(s, "MicroBatchScan"):
+	case s.HasScope("MicroBatchScan"):
 		return fix.Rewrite("A stream has a task for each partition of its source. For Kafka, give the reader the option minPartitions=" + count + ".")
-	case hasScope(s, "BatchScan"):
+	case s.HasScope("BatchScan"):
 		return fix.Rewrite("Lower the source's split size, such as Iceberg's read.split.target-size, or " + repartition + " after reading.")
 	case s.ScansFiles():
 		words := fix.Action("A gzip file or a Parquet row group cannot be split: store smaller ones, or " + repartition + " after reading.")
@@ -106,17 +106,17 @@ func moreTasks(a *verdict.Assessment, s *verdict.Stage, aim, slots int) fix.Step
 		return words
 	case !s.Job.InSQL:
 		return fix.Rewrite("Give the RDD " + count + " partitions where it is made, or with " + repartition + ".")
-	case tasksPerRun(s) == 1 && hasScope(s, "Window"):
+	case tasksPerRun(s) == 1 && s.HasScope("Window"):
 		return fix.Rewrite("A window with no partitionBy brings all rows to one task. Partition it by a column with many values.")
-	case partitions == tasksPerRun(s) && hasScope(s, "Exchange", "ShuffleRead"):
+	case partitions == tasksPerRun(s) && s.HasScope("Exchange", "ShuffleRead"):
 		return fix.Intro("Shuffle into a partition for each slot:", fix.Set(spark.KeyShufflePartitions, count))
-	case hasScope(s, "ShuffleRead"):
+	case s.HasScope("ShuffleRead"):
 		words := fix.Rewrite("Adaptive execution joins small partitions. If little data makes much work, " + repartition + " before that work.")
 		if keep := joinFewerPartitions(c, aim, slots); keep != nil {
 			return fix.Join(fix.Intro("Keep more partitions:", keep), words)
 		}
 		return words
-	case tasksPerRun(s) == 1 && hasScope(s, "Exchange"):
+	case tasksPerRun(s) == 1 && s.HasScope("Exchange"):
 		return fix.Rewrite("repartition(1), a limit, or an aggregate with no groupBy brings all rows to one task. Do the heavy work before it, or " + repartition + " after it.")
 	}
 	return fix.Rewrite("Put " + repartition + " before the stage's work, in the place of any smaller number.")

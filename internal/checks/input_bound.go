@@ -37,9 +37,9 @@ func readFaster(a *verdict.Assessment, s *verdict.Stage) fix.Steps {
 		less = fmt.Sprintf("A task reads %s. Select fewer columns, filter on partitions, compact small files.", human.Bytes(s.InputBytes/int64(s.Ended)))
 	}
 	switch {
-	case hasScope(s, "GpuScan csv", "GpuScan json"):
+	case s.HasScope("GpuScan csv", "GpuScan json"):
 		return fix.Rewrite("Store the data as Parquet or ORC, of which only the columns and row groups in use are read.")
-	case !hasScope(s, "GpuScan", "GpuBatchScan"):
+	case !s.HasScope("GpuScan", "GpuBatchScan"):
 		return fix.Join(fix.Action("The scan itself is on the CPU: cure that fallback first."), fix.Rewrite(less))
 	}
 	var settings fix.Steps

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 )
 
 func formatAmount(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
@@ -18,7 +19,7 @@ func gpuResources(c *evidence.Conf, holder string) (names []string) {
 	for _, key := range c.Keys(prefix) {
 		rest := strings.TrimPrefix(key, prefix)
 		if name := rest[:max(strings.LastIndex(rest, "."), 0)]; c.IsGPUResource(name) {
-			names = appendNew(names, name)
+			names = lists.AppendNew(names, name)
 		}
 	}
 	return names

@@ -10,7 +10,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
-	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // A stage's division into tasks matters from this percentage of the time, if a task takes this long.
@@ -63,11 +62,6 @@ func placeOf(a *verdict.Assessment, s *verdict.Stage) string {
 		return entry.String()
 	}
 	return entry.String() + ", " + s.Code.Name
-}
-
-// hasScope reports whether the name of one of the stage's operators has any of the texts.
-func hasScope(s *verdict.Stage, texts ...string) bool {
-	return s.Code != nil && slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return phrases.ContainsAny(scope, texts...) })
 }
 
 // isAdaptive goes by Spark's default, which has been on since 3.2.

@@ -75,7 +75,7 @@ func evenTasks(a *verdict.Assessment, s *verdict.Stage) fix.Steps {
 	switch {
 	case s.ScansFiles():
 		return fix.Action("One task has a large file that cannot be split, or most of the rows that match. Store the data in files of like size, or repartition() after reading.")
-	case hasScope(s, "Join") || hasScope(s, "WholeStageCodegen") && readsJoin(s):
+	case s.HasScope("Join") || s.HasScope("WholeStageCodegen") && readsJoin(s):
 		salt := fix.Rewrite("Find the join's commonest keys with groupBy(key).count(). Filter out null keys, broadcast the small side, or salt those keys.")
 		return fix.Join(splitSkewedJoin(a, s), salt)
 	}

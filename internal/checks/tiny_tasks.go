@@ -57,7 +57,7 @@ func largerTasks(a *verdict.Assessment, s *verdict.Stage) fix.Steps {
 		mostMB = 4096
 	)
 	c := a.App.Conf()
-	if !hasScope(s, "Scan") {
+	if !s.HasScope("Scan") {
 		partitions := max(int(s.Cost.InputBytes>>20)/s.Merged.Count()/128, verdict.ShapeOf(verdict.Shapes(a.App), s.Profile).Slots()*len(s.ByExecutor), 1)
 		if partitions < s.Ended/s.Merged.Count() {
 			return fix.Intro("Shuffle into fewer partitions:", fix.Set(spark.KeyShufflePartitions, strconv.Itoa(partitions)))

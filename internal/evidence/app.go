@@ -154,7 +154,6 @@ type Executor struct {
 
 // Profile is a resource profile: what its executors have, and what each task takes of that.
 type Profile struct {
-	ID int
 	// Executor and Task hold amounts by the resource's name. Cores are "cores" in the one and "cpus" in the other.
 	// Executor is empty in a task-only profile, whose tasks run on the default profile's executors.
 	Executor, Task map[string]float64

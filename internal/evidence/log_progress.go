@@ -45,8 +45,7 @@ type Sync struct {
 
 // Crash is an executor that a driver's log reports as dead.
 type Crash struct {
-	Executor string
-	Line     Fact
+	Line Fact
 	// After is the time since the application was submitted, or 0 if the log does not say.
 	After Millis
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/fallback"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
@@ -64,9 +65,7 @@ func operatorCause(op *fallback.Operator, text string) report.CauseOperator {
 	name := cmp.Or(strings.TrimSpace(op.Name), op.Kind)
 	c := report.CauseOperator{Name: name, Message: name + " " + text}
 	for _, reason := range op.Reasons {
-		if !slices.Contains(c.Reasons, reason.Text) {
-			c.Reasons = append(c.Reasons, reason.Text)
-		}
+		c.Reasons = lists.AppendNew(c.Reasons, reason.Text)
 	}
 	return c
 }

@@ -189,22 +189,10 @@ func (j *judge) workload() *report.Workload {
 	for _, app := range j.apps {
 		w.SparkVersion = cmp.Or(w.SparkVersion, app.App.SparkVersion)
 		w.PluginVersion = cmp.Or(w.PluginVersion, app.Plugin.Version)
-		w.Executors = max(w.Executors, peak(app.App, func(*evidence.Executor) int { return 1 }))
-		w.Cores = max(w.Cores, peak(app.App, func(e *evidence.Executor) int { return e.Cores }))
-		w.GPUs = max(w.GPUs, peak(app.App, func(e *evidence.Executor) int { return len(e.GPUs) }))
+		w.Executors = max(w.Executors, verdict.MostAtOnce(app.App))
+		w.Cores = max(w.Cores, verdict.PeakOf(app.App, func(e *evidence.Executor) int { return e.Cores }))
+		w.GPUs = max(w.GPUs, verdict.PeakOf(app.App, func(e *evidence.Executor) int { return len(e.GPUs) }))
 	}
 	j.measure(w)
 	return w
-}
-
-// peak is the most of something that the executors had at any one time.
-func peak(app *evidence.App, amount func(*evidence.Executor) int) int {
-	changes := map[evidence.Millis]int{}
-	for _, e := range app.Executors {
-		changes[e.Added] += amount(e)
-		if e.Removed > 0 {
-			changes[e.Removed] -= amount(e)
-		}
-	}
-	return verdict.Peak(changes)
 }

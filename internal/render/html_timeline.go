@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
@@ -62,9 +63,7 @@ func newTimeline(r *report.Report) *timeline {
 			if s.Critical {
 				critical = append(critical, bar{from: s.Start, to: s.End, Class: "critical", Label: fmt.Sprint(s.ID), Title: title})
 			}
-			if !slices.Contains(t.Classes, string(s.Class)) {
-				t.Classes = append(t.Classes, string(s.Class))
-			}
+			t.Classes = lists.AppendNew(t.Classes, string(s.Class))
 		}
 	}
 	if r.Selection != "" && work != nil {

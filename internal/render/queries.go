@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/render/section"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
@@ -157,9 +158,7 @@ func operatorsOffGPU(q *report.Query) []string {
 		if causes != nil {
 			name += " (" + human.List(slices.Compact(causes), 2) + ")"
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AppendNew(names, name)
 	}
 	return names
 }

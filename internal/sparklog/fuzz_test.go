@@ -45,7 +45,7 @@ func textsOf(log *evidence.Log) []string {
 		texts = append(texts, fact.Text)
 	}
 	for _, crash := range log.Crashes {
-		texts = append(texts, crash.Executor, crash.Line.Text)
+		texts = append(texts, crash.Line.Text)
 	}
 	for _, task := range log.Progress.Tasks {
 		texts = append(texts, task.Host, task.Executor, task.Line.Text)

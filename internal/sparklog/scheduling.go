@@ -117,7 +117,7 @@ func (p *process) readCrash(l *line) {
 	case len(p.log.Crashes) == maxCrashes:
 		p.log.MoreCrashes++
 	default:
-		crash := evidence.Crash{Executor: strings.Clone(m[1]), Line: l.rawFact(maxQuoted)}
+		crash := evidence.Crash{Line: l.rawFact(maxQuoted)}
 		if p.submitted > 0 {
 			crash.After = max(parseTime(l.text)-p.submitted, 0)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 )
 
 // Cause is all the work that is on the CPU for one cause.
@@ -179,7 +180,7 @@ func (f *finder) add(c *Cause, e *verdict.Entry) {
 func (c *Cause) merge(other *Cause) {
 	c.Operators = appendUnlessLast(c.Operators, other.Operators...)
 	c.Shared = appendUnlessLast(c.Shared, other.Shared...)
-	c.Functions = appendNew(c.Functions, other.Functions...)
+	c.Functions = lists.AppendNew(c.Functions, other.Functions...)
 	c.Measured = c.Measured || other.Measured
 	c.Frees += other.Frees
 	c.addExpressions(other.Expressions)
@@ -354,7 +355,7 @@ func (f *finder) inPlan(q *evidence.Query, operators []*plan.Operator, lineOf fu
 			}
 			for _, c := range its {
 				c.addOperator(plan.NodeName(op.Node), located.StagesOf(op), len(its))
-				c.Functions = appendNew(c.Functions, op.Bridged()...)
+				c.Functions = lists.AppendNew(c.Functions, op.Bridged()...)
 			}
 		}
 	}

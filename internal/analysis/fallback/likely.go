@@ -9,6 +9,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 )
 
 // Grouping gathers reasons that were worked out from plans into causes, as the plugin's own would be.
@@ -30,7 +31,7 @@ func (g *Grouping) Add(operator string, reasons []evidence.Reason, times int) {
 			g.Causes = append(g.Causes, c)
 		}
 		known.addExpressions(c.Expressions)
-		known.Operators = appendNew(known.Operators, withoutTable(operator))
+		known.Operators = lists.AppendNew(known.Operators, withoutTable(operator))
 		known.Frees += times
 	}
 }

@@ -1,17 +1,5 @@
 package fallback
 
-import "slices"
-
-// appendNew appends the items that the list does not have yet.
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 // appendUnlessLast is for a list that can grow too long to search. It leaves out most repeats, and distinct the rest.
 func appendUnlessLast[T comparable](list []T, items ...T) []T {
 	for _, item := range items {

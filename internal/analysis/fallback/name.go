@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
@@ -32,7 +33,7 @@ func (c *Cause) Name() string {
 	}
 	var operators []string
 	for _, name := range c.Operators {
-		operators = appendNew(operators, withoutTable(name))
+		operators = lists.AppendNew(operators, withoutTable(name))
 	}
 	slices.Sort(operators)
 	return human.List(operators, 3)
@@ -42,7 +43,7 @@ func (c *Cause) Name() string {
 func (g Guess) Name() string {
 	var names []string
 	for _, cause := range g.Causes {
-		names = appendNew(names, cause.Name())
+		names = lists.AppendNew(names, cause.Name())
 	}
 	slices.Sort(names)
 	return human.List(names, 3)

@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 )
 
 // Operator says where one operator runs or, in an explain-only run, would run; and if not on the GPU, why.
@@ -173,7 +174,7 @@ func (p *Placer) explain(key operatorKey, node *evidence.Node) *Operator {
 		}
 		op.Reasons = append(op.Reasons, reason)
 		if cause.Bridged && len(functions) == 0 && reason.Subject != "" {
-			op.Functions = appendNew(op.Functions, reason.Subject)
+			op.Functions = lists.AppendNew(op.Functions, reason.Subject)
 		}
 	}
 	if cause.Bridged && len(op.Functions) == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/lists"
 )
 
 // splitReasons returns an operator's causes: one for each function, pattern and set of reasons, and one for the
@@ -73,7 +74,7 @@ func (c *Cause) key() string {
 		parts = append(parts, c.Functions...)
 	default:
 		for _, name := range c.Operators {
-			parts = appendNew(parts, withoutTable(name))
+			parts = lists.AppendNew(parts, withoutTable(name))
 		}
 	}
 	slices.Sort(parts)

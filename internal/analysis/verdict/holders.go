@@ -73,11 +73,16 @@ func describeAddresses(addresses []string) string {
 
 // MostAtOnce is the most executors that the application had side by side.
 func MostAtOnce(app *evidence.App) int {
+	return PeakOf(app, func(*evidence.Executor) int { return 1 })
+}
+
+// PeakOf is the most of something that the executors had at any one time.
+func PeakOf(app *evidence.App, amount func(*evidence.Executor) int) int {
 	changes := map[evidence.Millis]int{}
 	for _, e := range app.Executors {
-		changes[e.Added]++
+		changes[e.Added] += amount(e)
 		if e.Removed != 0 {
-			changes[e.Removed]--
+			changes[e.Removed] -= amount(e)
 		}
 	}
 	return Peak(changes)

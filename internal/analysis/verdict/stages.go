@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
 // Class says what kind of work a stage is.
@@ -56,6 +57,11 @@ func traitsOf(code *evidence.StageCode) *codeTraits {
 		byReader:       readerCall.MatchString(code.Name),
 		byAnyWork:      anyWorkCall.MatchString(code.Name),
 	}
+}
+
+// HasScope reports whether the name of one of the stage's operators has any of the texts.
+func (s *Stage) HasScope(texts ...string) bool {
+	return s.Code != nil && slices.ContainsFunc(s.Code.Scopes, func(scope string) bool { return phrases.ContainsAny(scope, texts...) })
 }
 
 // RunsOwnCode reports whether the stage is the job's own Python or RDD code, with no operator of the plugin. Such code

@@ -42,17 +42,13 @@ func timedQuery(scale int64) lt.Query {
 	return q
 }
 
-func logOfRelease(release string) *lt.Log {
-	return lt.NewLog(lt.Loaded).Event("SparkRapidsBuildInfoEvent", lt.Object{"sparkRapidsBuildInfo": lt.Object{"version": release}})
-}
-
 func TestAnOperatorHasOnlyItsOwnTime(t *testing.T) {
 	for release, want := range map[string]map[string]evidence.Millis{
 		"25.08.0": {"GpuColumnarToRow": 10, "GpuRowToColumnar": 20, "Scan text": 30, "GpuFilter": 40},
 		// An upload's time then includes the CPU operators that feed it.
 		"25.10.0": {"GpuColumnarToRow": 10, "Scan text": 30, "GpuFilter": 40},
 	} {
-		q := lt.Check(t, logOfRelease(release).Query(timedQuery(1)).End()).Queries[0]
+		q := lt.Check(t, lt.NewLog(lt.Loaded).WithPlugin(release).Query(timedQuery(1)).End()).Queries[0]
 		if diff := cmp.Diff(want, operatorTimes(q)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", release, diff)
 		}
@@ -64,7 +60,7 @@ func TestAnOperatorHasOnlyItsOwnTime(t *testing.T) {
 
 func TestQueriesOfOneShapeKeepTheirOwnTimes(t *testing.T) {
 	untimed := timedQuery(1).WithStage(func(s *lt.Stage) { s.Timers = nil })
-	r := lt.Check(t, logOfRelease("25.08.0").Query(timedQuery(1)).Query(timedQuery(2)).Query(untimed).End())
+	r := lt.Check(t, lt.NewLog(lt.Loaded).WithPlugin("25.08.0").Query(timedQuery(1)).Query(timedQuery(2)).Query(untimed).End())
 	for i, want := range []evidence.Millis{40, 80, 0} {
 		if got := operatorTimes(r.Queries[i])["GpuFilter"]; got != want {
 			t.Errorf("query %d: GpuFilter took %d, want %d", i, got, want)
@@ -75,7 +71,7 @@ func TestQueriesOfOneShapeKeepTheirOwnTimes(t *testing.T) {
 func TestOperatorTimesAddUpOverBatchesAndRuns(t *testing.T) {
 	const runs = 300
 	for name, settings := range map[string]lt.Conf{"runs": nil, "batches": {"sql.streaming.queryId": "s"}} {
-		log := logOfRelease("25.08.0")
+		log := lt.NewLog(lt.Loaded).WithPlugin("25.08.0")
 		for range runs {
 			q := timedQuery(1)
 			q.Settings = settings
@@ -97,7 +93,7 @@ func TestAReusedOperatorHasItsTimeWhereItIsShown(t *testing.T) {
 		s.Timers = []lt.Timer{{Operator: "GpuScan parquet ", Metric: "buffer time", Millis: 500}}
 	})
 	q.Plan = lt.Node("GpuUnion", lt.Node("ReusedExchange", scan), lt.Node("GpuColumnarExchange", scan))
-	got := operatorTimes(lt.Check(t, logOfRelease("25.08.0").Query(q).End()).Queries...)
+	got := operatorTimes(lt.Check(t, lt.NewLog(lt.Loaded).WithPlugin("25.08.0").Query(q).End()).Queries...)
 	if diff := cmp.Diff(map[string]evidence.Millis{"GpuScan parquet": 500}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

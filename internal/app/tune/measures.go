@@ -2,7 +2,6 @@ package tune
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/checks"
@@ -49,7 +48,7 @@ func measure(a *verdict.Assessment, findings []checks.Finding) measures {
 			continue
 		}
 		m.python = m.python || s.Code.Python
-		m.shuffles = m.shuffles || hasScope(s, "Exchange", "Shuffle")
+		m.shuffles = m.shuffles || s.HasScope("Exchange", "Shuffle")
 		short := s.OOM != nil || spills && s.Cost != nil && s.Cost.Spill+s.Cost.Retry > 0
 		switch {
 		case scansFiles(s):
@@ -103,16 +102,10 @@ func greater(best, s *verdict.Stage, by func(*verdict.Stage) int64) *verdict.Sta
 	return best
 }
 
-func hasScope(s *verdict.Stage, words ...string) bool {
-	return slices.ContainsFunc(s.Code.Scopes, func(scope string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(scope, word) })
-	})
-}
-
 // scansFiles leaves out RDDs, caches and databases, whose partitions no setting sizes.
 func scansFiles(s *verdict.Stage) bool {
-	return hasScope(s, "Scan parquet", "Scan orc", "Scan csv", "Scan json", "Scan avro", "Scan text", "BatchScan") && !hasScope(s, "MicroBatchScan") ||
-		hasScope(s, "Photon") && s.InputBytes > 0
+	return s.HasScope("Scan parquet", "Scan orc", "Scan csv", "Scan json", "Scan avro", "Scan text", "BatchScan") && !s.HasScope("MicroBatchScan") ||
+		s.HasScope("Photon") && s.InputBytes > 0
 }
 
 func tasksPerRun(s *verdict.Stage) int64 { return int64(max(s.Width, s.Succeeded/s.Merged.Count())) }

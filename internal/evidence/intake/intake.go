@@ -139,5 +139,5 @@ func (in *Intake) Profile(id int, executor, task Requests, origin evidence.Origi
 		}
 		return byName
 	}
-	in.app.Profiles[id] = &evidence.Profile{ID: id, Executor: amounts(executor), Task: amounts(task), Origin: origin}
+	in.app.Profiles[id] = &evidence.Profile{Executor: amounts(executor), Task: amounts(task), Origin: origin}
 }
