@@ -23,9 +23,9 @@ func IsStreamOperator(name string) bool {
 func withoutRepeatedBatches(blocks []*evidence.Explain) (kept []*evidence.Explain) {
 	seen := map[string]bool{}
 	ofStreams := streamPlans(blocks)
-	columns := streamColumns(ofStreams)
+	batches := batchReaders{ofStreams: streamColumns(ofStreams), ofBatches: columnSet{}}
 	for _, block := range blocks {
-		if !block.InBatch && !ofStreams[block] && !columns.feed(block) {
+		if !block.InBatch && !ofStreams[block] && !batches.include(block) {
 			kept = append(kept, block)
 			continue
 		}
@@ -78,14 +78,14 @@ const (
 // columnSet has columns by their ids.
 type columnSet map[uint32]bool
 
-// streamColumns leaves out those of an RDD that a stream is joined to, which other queries may read too.
+// streamColumns leaves out those of an RDD or a cache that a stream is joined to, which other queries may read too.
 func streamColumns(plans map[*evidence.Explain]bool) columnSet {
 	columns := columnSet{}
 	for block := range plans {
 		for _, op := range block.Operators {
 			for id := range op.Words.Attributes() {
 				ofStream, known := columns[id]
-				columns[id] = (ofStream || !known) && op.Class != rddScanClass
+				columns[id] = (ofStream || !known) && !mayReadBatch(op)
 			}
 		}
 	}
@@ -101,10 +101,31 @@ func (s columnSet) usedBy(op *evidence.ExplainOp) bool {
 	return false
 }
 
-// feed reports whether a block is of a query on a batch with these columns.
-func (s columnSet) feed(block *evidence.Explain) bool {
-	mayReadBatch := func(op *evidence.ExplainOp) bool { return op.Class == rddScanClass || op.Class == cacheScanClass }
-	return len(s) > 0 && slices.ContainsFunc(block.Operators, mayReadBatch) && slices.ContainsFunc(block.Operators, s.usedBy)
+func mayReadBatch(op *evidence.ExplainOp) bool {
+	return op.Class == rddScanClass || op.Class == cacheScanClass
+}
+
+// batchReaders are the queries on the batch of a foreachBatch.
+type batchReaders struct {
+	// ofBatches has all columns of the batches so far. The scan of a cached one may list only those of a joined table.
+	ofStreams, ofBatches columnSet
+}
+
+// include takes the blocks in their order.
+func (r batchReaders) include(block *evidence.Explain) bool {
+	if len(r.ofStreams) == 0 || !slices.ContainsFunc(block.Operators, mayReadBatch) {
+		return false
+	}
+	for _, op := range block.Operators {
+		if op.Class == rddScanClass && r.ofStreams.usedBy(op) {
+			for id := range op.Words.Attributes() {
+				r.ofBatches[id] = true
+			}
+		}
+	}
+	return slices.ContainsFunc(block.Operators, func(op *evidence.ExplainOp) bool {
+		return r.ofStreams.usedBy(op) || op.Class == cacheScanClass && r.ofBatches.usedBy(op)
+	})
 }
 
 // batchesOverFiles finds the plans of a stream that has no operator of its own. Spark reads each batch's files into new

@@ -58,20 +58,25 @@ func TestADriverLogAloneCountsTheQueriesOfAForeachBatchOnce(t *testing.T) {
 		return fmt.Sprintf("  ! <%s> cannot run on GPU because GPU does not currently support the operator class %[1]s\n"+
 			"    @Expression <AttributeReference> value#%dL could run on GPU\n", class, column)
 	}
-	const source, table, other = 9001, 9002, 9003
-	stream := lt.Override + "*Exec <UnionExec> will run on GPU\n" + scan("MicroBatchScanExec", source) + scan("RDDScanExec", table)
+	const source, table, other, cached = 9001, 9002, 9003, 9004
+	stream := lt.Override + "*Exec <UnionExec> will run on GPU\n" + scan("MicroBatchScanExec", source) + scan("RDDScanExec", table) +
+		scan("InMemoryTableScanExec", cached)
+	joinedBatch := lt.Override + "!Exec <FilterExec> cannot run on GPU because it is disabled\n" + scan("RDDScanExec", source) +
+		fmt.Sprintf("    @Expression <AttributeReference> value#%dL could run on GPU\n", cached)
 	driver := lt.Text(t, lt.Recording(t, "explain-only-25.04/driver.log")) + stream
 	plain := lt.Check(t, driver).PredictedOperators.GPU
 	for name, c := range map[string]struct {
-		scan  string
-		plans int
+		before, scan string
+		plans        int
 	}{
 		"the batch":                       {scan: scan("RDDScanExec", source), plans: 1},
 		"the batch, cached":               {scan: scan("InMemoryTableScanExec", source), plans: 1},
 		"a table that the stream has too": {scan: scan("RDDScanExec", table), plans: 3},
+		"a cache that the stream has too": {scan: scan("InMemoryTableScanExec", cached), plans: 3},
+		"a cached batch's joined column":  {before: joinedBatch, scan: scan("InMemoryTableScanExec", cached), plans: 1},
 		"another RDD":                     {scan: scan("RDDScanExec", other), plans: 3},
 	} {
-		log := driver
+		log := driver + c.before
 		for i := range 3 {
 			log += fmt.Sprintf("%s*Exec <ProjectExec> will run on GPU\n  *Expression <Alias> %d AS batch#%d will run on GPU\n%s", lt.Override, i, 9100+i, c.scan)
 		}
@@ -79,9 +84,10 @@ func TestADriverLogAloneCountsTheQueriesOfAForeachBatchOnce(t *testing.T) {
 			t.Errorf("three queries on %s: got %d more operators, want %d", name, got, c.plans)
 		}
 	}
-	for column, want := range map[int]bool{source: false, other: true} {
+	for column, want := range map[int]bool{source: false, other: true, cached: true} {
 		const project = "*Exec <ProjectExec> will run on GPU\n"
-		log := lt.Override + project + scan("MicroBatchScanExec", source) + lt.Override + project + scan("RDDScanExec", column)
+		log := lt.Override + project + scan("MicroBatchScanExec", source) + scan("InMemoryTableScanExec", cached) +
+			lt.Override + project + scan("RDDScanExec", column)
 		findings := fmt.Sprint(lt.Findings(lt.Check(t, log), "cpu-fallback"))
 		if got := strings.Contains(findings, "stage the data"); got != want {
 			t.Errorf("a scan of column %d: got the advice to stage the data: %t, want %t, in %s", column, got, want, findings)
