@@ -68,7 +68,7 @@ func executors(app *evidence.App) []*evidence.Executor {
 }
 
 func stagesOfProfile(a *verdict.Assessment, profile int) []*verdict.Stage {
-	return slices.DeleteFunc(slices.Clone(a.Stages), func(s *verdict.Stage) bool { return s.Profile != profile })
+	return stagesWhere(a.Stages, func(s *verdict.Stage) bool { return s.Profile == profile })
 }
 
 func stageEnd(app *evidence.App, s *verdict.Stage) evidence.Millis {
@@ -166,4 +166,39 @@ func hasTraining(a *verdict.Assessment, stages []*verdict.Stage) bool {
 	return slices.ContainsFunc(stages, func(s *verdict.Stage) bool { return s.Class == verdict.Library }) ||
 		(len(a.Stages) == 0 || !a.App.Ended) && namesTraining(a.App.Conf()) || slices.ContainsFunc(a.App.Stages, leftOut) ||
 		a.App.Shows(evidence.XGBoostOnGPU, evidence.CuMLFit) || libraryInTrouble(a)
+}
+
+func managerOf(a *verdict.Assessment) spark.Manager {
+	if a.App.Cluster != nil {
+		return a.App.Cluster.Manager
+	}
+	return a.App.Conf().Manager()
+}
+
+func isLocal(a *verdict.Assessment) bool {
+	return a.App.Conf().Local() || a.App.Shows(evidence.LocalMode)
+}
+
+func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) []*verdict.Stage {
+	first := slices.IndexFunc(stages, is)
+	if first < 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(stages[first:]), func(s *verdict.Stage) bool { return !is(s) })
+}
+
+func largest[T any](list []T, size func(T) evidence.Millis) T {
+	return slices.MaxFunc(list, func(a, b T) int { return cmp.Compare(size(a), size(b)) })
+}
+
+func runsOf(stages []*verdict.Stage) (runs int) {
+	for _, s := range stages {
+		runs += s.Merged.Count()
+	}
+	return runs
+}
+
+// sparkOlderThan is false for a version that is not known.
+func sparkOlderThan(app *evidence.App, version string) bool {
+	return app.SparkVersion != "" && app.SparkVersion < version
 }

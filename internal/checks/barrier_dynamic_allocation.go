@@ -17,8 +17,7 @@ var barrierDynamicAllocation = failureKind{
 	explanation: `XGBoost from 1.6.1, cuML and TorchDistributor train in a barrier stage, whose tasks must all start together. Spark refuses such a stage while spark.dynamicAllocation.enabled is true, however many executors there are. EMR and Dataproc turn that on by default, and it cannot be changed in a running session.
 
 The job fails only when it gets to the training. A configuration shows it sooner, if it names such a library's jar or settings, and so does a program that imports one. A job that only predicts is not affected, and can silence the finding.`,
-	matches:     barrierRefusals.matches,
-	describe:    barrierRefusals.describe,
+	symptoms:    barrierRefusals,
 	evenIfNoted: true,
 	fromConf:    barrierLibraryInConf,
 }
@@ -79,7 +78,7 @@ func namedBarrierLibrary(c *evidence.Conf) evidence.Fact {
 	}
 	for _, key := range slices.Concat(spark.JarKeys, []string{"spark.submit.pyFiles"}) {
 		if name := barrierLibrary.FindString(c.Get(key)); name != "" && !xgboostWithoutBarrier.MatchString(name) {
-			return evidence.Fact{Text: key + " names " + name, Origin: c.Fact(key).Origin}
+			return describeNaming(c, key, name)
 		}
 	}
 	if keys := slices.Concat(c.Keys("spark.rapids.ml."), c.Keys("spark.scheduler.barrier."), c.Keys("spark.barrier.")); keys != nil {

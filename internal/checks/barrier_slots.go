@@ -34,11 +34,11 @@ For a training library the width is its number of workers.`,
 			}
 			needs, _ := strconv.Atoi(m[1])
 			has, _ := strconv.Atoi(m[2])
-			ran := func(s *evidence.Stage) bool { return s.IsBarrier() && s.Started >= needs }
+			ran := slices.ContainsFunc(a.App.Stages, func(s *evidence.Stage) bool { return s.IsBarrier() && s.Started >= needs })
 			switch {
-			case refused || evidence.Millis(log.Repeats[evidence.TooFewSlots])*retryTime >= scaleUpAllowance(a.App) && log.Has(evidence.JobBegan) && !slices.ContainsFunc(a.App.Stages, ran):
+			case refused || evidence.Millis(log.Repeats[evidence.TooFewSlots])*retryTime >= scaleUpAllowance(a.App) && log.Has(evidence.JobBegan) && !ran:
 				return tooWide(Error, needs, has, line, refusal)
-			case !slices.ContainsFunc(a.App.Stages, ran):
+			case !ran:
 				return tooWide(Warning, needs, has, line)
 			}
 		}

@@ -64,9 +64,9 @@ func fallbackFinding(a *verdict.Assessment, cause *fallback.Cause) Finding {
 		f.Fallback = &Fallback{Name: cause.Name(), Operators: cause.Operators}
 	}
 	f.entries = cause.Entries
-	for _, call := range cause.Expressions {
-		f.Expression = call.Class
-		f.calls = append(f.calls, evidence.Call{Function: call.Function, Aliases: spark.AliasesOf(call.Function), Columns: call.Columns})
+	f.calls = callsOf(cause)
+	if n := len(cause.Expressions); n > 0 {
+		f.Expression = cause.Expressions[n-1].Class
 	}
 	if cause.Measured {
 		measured := withShareOfStages([]Finding{f}, a, cause.Stages)[0]
@@ -90,6 +90,13 @@ func fallbackFinding(a *verdict.Assessment, cause *fallback.Cause) Finding {
 	f.cost = wholeStages(cause.FreedStages)
 	f.warnsFrom = fallbackWallShare
 	return f
+}
+
+func callsOf(cause *fallback.Cause) (calls []evidence.Call) {
+	for _, call := range cause.Expressions {
+		calls = append(calls, evidence.Call{Function: call.Function, Aliases: spark.AliasesOf(call.Function), Columns: call.Columns})
+	}
+	return calls
 }
 
 // withCoverageGain ranks a predicted fallback by plan coverage. The times of such a run are mostly the JVM warming up.

@@ -7,7 +7,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/support"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
-	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
@@ -31,9 +30,7 @@ func withGuess(f Finding, guess fallback.Guess) Finding {
 			names = append(names, "that "+support.Why(reason))
 		}
 		facts = append(facts, evidence.Fact{Text: "likely, by the plan's text: " + subject + ": " + support.Why(reason), Origin: reason.Origin})
-		for _, call := range cause.Expressions {
-			f.calls = append(f.calls, evidence.Call{Function: call.Function, Aliases: spark.AliasesOf(call.Function), Columns: call.Columns})
-		}
+		f.calls = append(f.calls, callsOf(cause)...)
 	}
 	f.Message += LikelyCause + human.List(slices.Compact(names), 2)
 	f.Fallback.Name = guess.Name()

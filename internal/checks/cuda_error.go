@@ -19,8 +19,7 @@ var cudaError = failureKind{
 An error that keeps to one host points to its GPU. One that follows the task from host to host points to the code, or the data.
 
 A library that finds no GPU, or not the one that it asked for, is reported here too. For the plugin that is cuda-unavailable.`,
-	matches:  cudaErrors.matches,
-	describe: cudaErrors.describe,
+	symptoms: cudaErrors,
 	fromConf: func(a *verdict.Assessment) []Finding { return cudaErrors.logged(a, evidence.LibraryHandleFailed) },
 }
 
@@ -154,7 +153,8 @@ func wrongOrdinal(s sighting) advice {
 
 var (
 	cudfCall       = regexp.MustCompile(`^ai\.rapids\.cudf\.((?:Table|Column\w+|\w+Reader)\.\w+)`)
-	launchBlocking = fix.Set(spark.ExecutorEnvKey("CUDA_LAUNCH_BLOCKING"), "1").Optional()
+	launchBlocking = fix.Intro("The stack can show a later call than the one to blame. For the right one, run it once with:",
+		fix.Set(spark.ExecutorEnvKey("CUDA_LAUNCH_BLOCKING"), "1").Optional())
 )
 
 func withName(name string) string {
@@ -180,7 +180,7 @@ func pluginCUDAError(s sighting) advice {
 		steps: fix.Join(
 			findXid,
 			fix.Upgrade("Otherwise it is a bug in the plugin or in a native UDF. Try the newest release for your Spark, and report it to NVIDIA if it stays."),
-			fix.Intro("The stack can show a later call than the one to blame. For the right one, run it once with:", launchBlocking),
+			launchBlocking,
 			fix.Intro("To get the query through, leave it to the CPU:", fix.Set(evidence.KeyEnabled, "false").Optional())),
 	}
 }
@@ -203,6 +203,6 @@ func libraryCUDAError(s sighting) advice {
 	default:
 		d.steps = fix.Join(findXid, fix.Upgrade("Otherwise try the newest release of "+s.thrownByObject()+"."))
 	}
-	d.steps = fix.Join(d.steps, fix.Intro("The stack can show a later call than the one to blame. For the right one, run it once with:", launchBlocking))
+	d.steps = fix.Join(d.steps, launchBlocking)
 	return d
 }

@@ -15,8 +15,7 @@ var cudfLimit = failureKind{
 	explanation: `cuDF counts in 32 bits. A column holds at most 2,147,483,647 rows or list elements, and in the plugin as many bytes of strings. A GPU with more memory does not help, though some releases report it as a lack of memory.
 
 A scan meets the limit where a file's strings are well compressed. A join or an explode meets it where it multiplies rows, and a window or collect_list where one key has too many.`,
-	matches:  sizeLimits.matches,
-	describe: sizeLimits.describe,
+	symptoms: sizeLimits,
 }
 
 var sizeLimits = symptoms{

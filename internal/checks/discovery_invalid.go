@@ -158,7 +158,7 @@ func workersDiscovery(a *verdict.Assessment) (found []Finding) {
 		case ok && read.Addresses > 0 && float64(read.Addresses) < c.Number(count):
 			found = append(found, newFinding(Error, "The worker's script finds fewer GPUs than its amount, and it will not start",
 				autoFix(fix.Set(count, strconv.Itoa(read.Addresses))),
-				c.Fact(count), evidence.Fact{Text: read.File + " prints " + strconv.Itoa(read.Addresses), Origin: read.Origin})...)
+				c.Fact(count), describeScript(read))...)
 		}
 	}
 	return found

@@ -95,7 +95,7 @@ func overriddenAmount(a *verdict.Assessment) []Finding {
 func mostDiscovered(app *evidence.App, resource string) (most int, fact evidence.Fact) {
 	if script, ok := scriptOf(app, spark.WorkerResourceKey(resource, "discoveryScript")); ok {
 		most = script.Addresses
-		fact = evidence.Fact{Text: script.File + " prints " + strconv.Itoa(script.Addresses), Origin: script.Origin}
+		fact = describeScript(script)
 	}
 	if app.Cluster != nil {
 		for _, w := range liveWorkers(app.Cluster) {

@@ -154,10 +154,6 @@ func isPluginFrame(frame string) bool {
 // inDriver is also true in local mode, where the driver is the executor.
 func (s sighting) inDriver() bool { return s.Actor == evidence.InDriver || isLocal(s.a) }
 
-func isLocal(a *verdict.Assessment) bool {
-	return a.App.Conf().Local() || a.App.Shows(evidence.LocalMode)
-}
-
 // place names the hosts on which the cure is needed.
 func (s sighting) place() string {
 	switch {

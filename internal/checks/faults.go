@@ -20,9 +20,9 @@ type failureKind struct {
 	severity    string
 	followsFrom []string
 	// extends says that the code is that of another check, which calls faultFindings itself.
-	extends bool
-	matches func(*verdict.Assessment, *verdict.Fault) bool
-	// describe need not quote the innermost cause, which comes first in the evidence.
+	extends  bool
+	symptoms symptoms
+	// describe, unless nil, takes the place of what the symptoms say. It need not quote the innermost cause.
 	describe func(*verdict.Assessment, *verdict.Fault) (message string, steps fix.Steps, facts []evidence.Fact)
 	// evenIfNoted makes a warning of an error that was only logged.
 	evenIfNoted bool
@@ -65,7 +65,7 @@ func (k failureKind) run(a *verdict.Assessment) []Finding {
 // kindOf is nil for a fault of no known kind.
 func kindOf(a *verdict.Assessment, fault *verdict.Fault) *failureKind {
 	for i := range failureKinds {
-		if failureKinds[i].matches(a, fault) {
+		if failureKinds[i].symptoms.matches(a, fault) {
 			return &failureKinds[i]
 		}
 	}
@@ -93,7 +93,11 @@ func faultFindings(a *verdict.Assessment, code string) []Finding {
 }
 
 func (k failureKind) finding(a *verdict.Assessment, fault *verdict.Fault) []Finding {
-	message, steps, facts := k.describe(a, fault)
+	describe := k.describe
+	if describe == nil {
+		describe = k.symptoms.describe
+	}
+	message, steps, facts := describe(a, fault)
 	severity := Error
 	if fault.Standing < verdict.Unsettled {
 		severity = Warning

@@ -70,10 +70,3 @@ Only the listing that Spark runs as a job counts here, which it does above 32 pa
 func listsFiles(s *verdict.Stage) bool {
 	return strings.HasPrefix(s.Job.Description, "Listing leaf files")
 }
-
-func runsOf(stages []*verdict.Stage) (runs int) {
-	for _, s := range stages {
-		runs += s.Merged.Count()
-	}
-	return runs
-}

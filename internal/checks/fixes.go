@@ -43,12 +43,10 @@ func oneGPUEach(a *verdict.Assessment) fix.Steps {
 		steps = fix.OneLine(steps, fix.Set(key, "1"))
 	}
 	switch {
-	case libraryInTrouble(a):
+	case libraryInTrouble(a), shape.CPUSlots() <= 0 && shape.TaskGPUs > 1:
 		return fix.OneLine(steps, fix.Set(spark.TaskAmountKey(shape.Resource), "1"))
 	case shape.CPUSlots() > 0:
 		return fix.OneLine(steps, fix.Set(spark.TaskAmountKey(shape.Resource), taskAmount(1, shape.CPUSlots())))
-	case shape.TaskGPUs > 1:
-		return fix.OneLine(steps, fix.Set(spark.TaskAmountKey(shape.Resource), "1"))
 	}
 	return steps
 }

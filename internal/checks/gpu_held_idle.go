@@ -8,6 +8,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
+	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
@@ -33,10 +34,10 @@ Spark lets idle executors go only with dynamic allocation, and even then keeps t
 		}
 		obstacle, steps := releaseObstacle(a.App)
 		message := fmt.Sprintf("GPUs were held with no task running for %s, %s of their time",
-			human.GPUTime(h.NoTask), human.Percent(100*float64(h.NoTask)/float64(h.Held)))
+			human.GPUTime(h.NoTask), human.Percent(percentOf(h.NoTask, h.Held)))
 		found := newFinding(Warning, message,
 			steps,
-			obstacle, evidence.Fact{Text: "executor " + h.Idlest.ID + " had no task for " + human.Duration(h.LongestNoTask), Origin: h.Idlest.Origin})
+			obstacle, describeIdlest(h))
 		found[0].costsOnlyGPUTime = true
 		// Where other executors had tasks for most of that time, what kept those from spreading is the cause.
 		if allIdle := t.HeldDuring[timing.Waiting] + t.HeldDuring[timing.Driver] + t.HeldDuring[timing.Idle]; 2*allIdle < h.NoTask {
@@ -63,14 +64,14 @@ func releaseObstacle(app *evidence.App) (evidence.Fact, fix.Steps) {
 		steps = fix.Join(steps, fix.Set(dynamicAllocation+key, value))
 	}
 	external := c.Is("spark.shuffle.service.enabled", "true")
-	if !c.Is(dynamicAllocation+"enabled", "true") {
+	if !c.Is(spark.KeyDynamicAllocation, "true") {
 		lift("dynamic allocation is off, so executors stay until the application ends", "enabled", "true")
 		if !external {
 			steps = fix.Join(steps, fix.Set(dynamicAllocation+"shuffleTracking.enabled", "true"))
 		}
 	}
-	if c.Number(dynamicAllocation+"minExecutors") > 0 {
-		lift(c.Fact(dynamicAllocation+"minExecutors").Text+" keeps that many", "minExecutors", "0")
+	if c.Number(spark.KeyMinExecutors) > 0 {
+		lift(c.Fact(spark.KeyMinExecutors).Text+" keeps that many", "minExecutors", "0")
 	}
 	cached := slices.ContainsFunc(app.Stages, func(s *evidence.Stage) bool { return s.Code != nil && s.Code.Cached })
 	if cached && c.Get(dynamicAllocation+"cachedExecutorIdleTimeout") == "" {

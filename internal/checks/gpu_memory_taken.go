@@ -25,8 +25,7 @@ var gpuMemoryTaken = startFailure{
 var poolFindsNoRoom = failureKind{
 	code:     "gpu-memory-taken",
 	extends:  true,
-	matches:  noRoomForPool.matches,
-	describe: noRoomForPool.describe,
+	symptoms: noRoomForPool,
 }
 
 var noRoomForPool = symptoms{{

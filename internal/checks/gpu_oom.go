@@ -17,7 +17,7 @@ var gpuOOM = &Check{
 What helps is less on the GPU at once: fewer concurrent tasks, smaller batches, and more partitions. Failures for the host's memory, and those while an executor starts, are other faults.`,
 	Needs: needsAny,
 	Run: func(a *verdict.Assessment) []Finding {
-		stages := slices.DeleteFunc(slices.Clone(a.Stages), func(s *verdict.Stage) bool { return s.OOM == nil })
+		stages := stagesWhere(a.Stages, func(s *verdict.Stage) bool { return s.OOM != nil })
 		var all []*evidence.OOM
 		for _, s := range stages {
 			oom := *s.OOM

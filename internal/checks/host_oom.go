@@ -17,8 +17,7 @@ var hostOOM = failureKind{
 	explanation: `An executor has several kinds of host memory, and each has its own setting. The Java heap is spark.executor.memory. The plugin's pinned pool, its buffers and the Python workers lie outside the heap, so on YARN and Kubernetes they must fit into spark.executor.memoryOverhead, and a larger heap does not help them. "CPU OutOfMemory" is the plugin's own limit on that memory.
 
 The finding says which one ran out. The sizes in its fix are a next step from the present ones, since no log says how much would have been enough.`,
-	matches:  hostOOMs.matches,
-	describe: hostOOMs.describe,
+	symptoms: hostOOMs,
 }
 
 var hostOOMs = symptoms{

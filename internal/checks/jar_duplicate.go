@@ -41,7 +41,7 @@ func severalJarsInConf(a *verdict.Assessment) []Finding {
 		if cudf := cudfJar.FindString(c.Get(key)); cudf != "" && first.Version >= "22.08" {
 			return newFinding(Warning, "A cuDF jar is named beside a plugin that has its own",
 				fix.Action("Remove "+cudf+"."),
-				evidence.Fact{Text: key + " names " + cudf, Origin: c.Fact(key).Origin}, first.fact)
+				describeNaming(c, key, cudf), first.fact)
 		}
 	}
 	return nil
@@ -55,7 +55,7 @@ func severalCuDFJars(c *evidence.Conf) []Finding {
 		for _, name := range cudfJar.FindAllString(c.Get(key), -1) {
 			if !slices.Contains(names, name) && len(names) < 2 {
 				names = append(names, name)
-				facts = append(facts, evidence.Fact{Text: key + " names " + name, Origin: c.Fact(key).Origin})
+				facts = append(facts, describeNaming(c, key, name))
 			}
 		}
 	}

@@ -98,7 +98,7 @@ func namedJars(c *evidence.Conf) (jars []namedPlugin) {
 			if !ok {
 				break
 			}
-			jars = append(jars, namedPlugin{PluginJar: jar, key: key, fact: evidence.Fact{Text: key + " names " + jar.Name, Origin: c.Fact(key).Origin}})
+			jars = append(jars, namedPlugin{PluginJar: jar, key: key, fact: describeNaming(c, key, jar.Name)})
 			_, rest, _ = strings.Cut(rest, jar.Name)
 		}
 	}
@@ -111,7 +111,7 @@ func pluginJars(app *evidence.App) []namedPlugin {
 	jars := namedJars(c)
 	for _, name := range app.PluginJars {
 		jar, _ := evidence.FindPluginJar(name)
-		jars = append(jars, namedPlugin{PluginJar: jar, key: "", fact: evidence.Fact{Text: "the class path has " + name, Origin: c.Origin}})
+		jars = append(jars, namedPlugin{PluginJar: jar, fact: evidence.Fact{Text: "the class path has " + name, Origin: c.Origin}})
 	}
 	return jars
 }

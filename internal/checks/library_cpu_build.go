@@ -14,8 +14,7 @@ var libraryCPUBuild = failureKind{
 	explanation: `XGBoost, LightGBM, PyTorch, TensorFlow and ONNX Runtime each come in a build for the CPU alone, and an installer can pick that one without a word. No setting of Spark's makes up for it, and neither does the plugin.
 
 Some then fail. Others print one warning in the executor's stderr and go on with the CPU, while the GPUs stand idle. XGBoost's warning is the same for such a build as for a host where it sees no GPU, so the fix says how to tell them apart.`,
-	matches:  cpuBuilds.matches,
-	describe: cpuBuilds.describe,
+	symptoms: cpuBuilds,
 	fromConf: warnedOfCPUBuild,
 }
 

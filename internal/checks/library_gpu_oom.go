@@ -19,8 +19,7 @@ var libraryGPUOOM = failureKind{
 	explanation: `XGBoost, PyTorch, TensorFlow, CuPy and their like allocate GPU memory by themselves, and cannot spill. The plugin's pool takes nearly all of a GPU's memory as the executor starts, even with spark.rapids.sql.enabled=false, and never gives it back. So beside the plugin a library can fail on its first megabytes. The finding says what the pool holds.
 
 Each task on a GPU also has a Python process of its own, with its own copy of the model. The plugin's own lack of memory is gpu-oom.`,
-	matches:  libraryOOMs.matches,
-	describe: libraryOOMs.describe,
+	symptoms: libraryOOMs,
 	fromConf: func(a *verdict.Assessment) []Finding { return libraryOOMs.logged(a, evidence.LibraryAllocationFailed) },
 }
 
@@ -64,11 +63,10 @@ func explainLibraryOOM(s sighting) advice {
 	}
 	pool := poolOf(s.a)
 	off := fix.Set(spark.KeyGPUPool, "NONE")
-	rest := fix.Intro("Each task on a GPU holds its own model and data. Give a task the whole GPU:", wholeGPUPerTask(s.a))
-	if wholeGPUPerTask(s.a) == nil {
-		rest = nil
+	rest := smallerLoad(s)
+	if whole := wholeGPUPerTask(s.a); whole != nil {
+		rest = fix.Join(fix.Intro("Each task on a GPU holds its own model and data. Give a task the whole GPU:", whole), rest)
 	}
-	rest = fix.Join(rest, smallerLoad(s))
 	switch {
 	case pool.holds != "":
 		d.message += ", of which the plugin's pool holds " + pool.holds

@@ -22,7 +22,7 @@ A cuML fit always runs on the GPU. XGBoost says which device it uses in each exe
 		stages := slices.DeleteFunc(a.StagesOf(verdict.Library), func(s *verdict.Stage) bool {
 			return s.Device != plan.Unknown && s.TimeOn(plan.Unknown) == 0 || s.Started == 0
 		})
-		// A build for the CPU has a finding of their own.
+		// A build for the CPU has a finding of its own.
 		if len(stages) == 0 || a.App.Shows(evidence.LibraryIsCPUBuild) {
 			return nil
 		}

@@ -37,18 +37,8 @@ A standalone master counts only heaps, and there is no container. With --master,
 	},
 }
 
-func managerOf(a *verdict.Assessment) spark.Manager {
-	if a.App.Cluster != nil {
-		return a.App.Cluster.Manager
-	}
-	return a.App.Conf().Manager()
-}
-
 func memoryOf(a *verdict.Assessment) verdict.ExecutorMemory {
-	release := a.Plugin.Version
-	if jars := pluginJars(a.App); jars != nil {
-		release = cmp.Or(release, jars[0].Version)
-	}
+	release := cmp.Or(a.Plugin.Version, ReleaseOfJar(a.App))
 	return verdict.MemoryOf(a.App.Conf(), managerOf(a), a.App.SparkVersion, release)
 }
 
@@ -163,11 +153,7 @@ func moreOverhead(m verdict.ExecutorMemory) fix.Steps {
 
 // shrinkPluginMemory fits the plugin into a room.
 func shrinkPluginMemory(m verdict.ExecutorMemory, room int) fix.Steps {
-	step := 128
-	if room >= 4096 {
-		step = 1024
-	}
-	room = max(room, 0) / step * step
+	room = roundedDown(max(room, 0))
 	var steps fix.Steps
 	if m.Pinned > room {
 		steps = fix.Set(spark.KeyPinnedPool, spark.Size(room/2))

@@ -22,7 +22,7 @@ A jar unpacks its native code into java.io.tmpdir, which must be writable and no
 
 TensorFlow, ONNX Runtime and PyTorch can also print a warning and go on with the CPU. That counts too.`,
 	followsFrom: []string{"processor-mismatch"},
-	matches:     loadFailures.matches,
+	symptoms:    loadFailures,
 	describe:    describeLoadFailure,
 	fromConf:    loggedLoadFailure,
 }
@@ -135,10 +135,7 @@ func loggedLoadFailure(a *verdict.Assessment) []Finding {
 			continue
 		}
 		message, steps, facts := loadFailures.describe(a, fault)
-		if pluginLoaded(a) && verdict.RanAnything(a.App) {
-			return newFinding(Warning, message, steps, facts...)
-		}
-		return newFinding(Error, message, steps, facts...)
+		return newFinding(severityOfFailedStart(a), message, steps, facts...)
 	}
 	if s := loggedSighting(a, evidence.CuDNNAborted); s != nil {
 		d := missingFile(*s)

@@ -16,8 +16,7 @@ var ncclFailed = failureKind{
 	explanation: `XGBoost, cuML and PyTorch exchange data between GPUs through NCCL. Its exceptions say little, such as "unhandled system error". With NCCL_DEBUG=INFO it prints the reason in each executor's stderr, and this check reads that.
 
 The usual reasons are a network interface that the other hosts cannot reach, such as Docker's bridge; a container's /dev/shm of 64 MB; two tasks on one GPU; and another worker that has died or fallen behind.`,
-	matches:  ncclFailures.matches,
-	describe: ncclFailures.describe,
+	symptoms: ncclFailures,
 	fromConf: func(a *verdict.Assessment) []Finding { return ncclFailures.logged(a, evidence.NCCLGaveUp) },
 }
 

@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"slices"
-
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
@@ -36,9 +34,7 @@ A session can flip the switch at any time, so it is read for each query. Queries
 		runs := 0
 		for _, e := range off {
 			runs += e.Runs()
-			stages = append(stages, slices.DeleteFunc(slices.Clone(e.Stages), func(s *verdict.Stage) bool {
-				return s.Query() == nil || p.On(s.Query())
-			})...)
+			stages = append(stages, stagesWhere(e.Stages, func(s *verdict.Stage) bool { return s.Query() != nil && !p.On(s.Query()) })...)
 		}
 		steps := fix.Rewrite("Remove the spark.conf.set or SET that makes spark.rapids.sql.enabled false, or set it back to true sooner.")
 		if p.Disabled.Origin.Seen() {

@@ -34,3 +34,9 @@ Given the driver log, the report has the plan coverage that the plugin says it w
 		return newFinding(Info, message, steps, p.ExplainOnly)
 	},
 }
+
+// OnlyStatesTheMode reports whether a finding says no more than that the plugin was in explain-only mode, which
+// whoever asked for a prediction knows.
+func OnlyStatesTheMode(code string, severity Severity) bool {
+	return code == pluginExplainOnly.Code && severity == Info
+}

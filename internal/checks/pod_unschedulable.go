@@ -129,7 +129,7 @@ func (j podJob) makeRoom(pod *evidence.Pod, p verdict.Placement) fix.Steps {
 func (j podJob) askByName(pod *evidence.Pod, asked, offered string) fix.Steps {
 	_, old, _ := strings.Cut(asked, "/")
 	vendor, name, _ := strings.Cut(offered, "/")
-	key := func(field string) string { return "spark." + pod.Role() + ".resource." + old + "." + field }
+	key := func(field string) string { return spark.ResourceKey(pod.Role(), old, field) }
 	switch {
 	case j.Operator != nil && j.Operator.GPUField != "" && j.conf.Get(key("vendor")) == "":
 		return fix.Action("Set " + j.Operator.GPUField + ".name to " + offered + ".")
@@ -248,11 +248,7 @@ func (j podJob) lessMemory(role string, asked, most float64) fix.Steps {
 	if smaller < leastExecutorMB {
 		return fix.Action("Keep " + key + " and its overhead within " + human.Bytes(int64(most)) + " together.")
 	}
-	step := 128
-	if smaller >= 4096 {
-		step = 1024
-	}
-	return fix.Set(key, spark.Size(int(smaller)/step*step))
+	return fix.Set(key, spark.Size(roundedDown(int(smaller))))
 }
 
 func (j podJob) fewerCores(role string, cores float64) fix.Steps {
@@ -269,7 +265,7 @@ func (j podJob) fewerGPUs(role, resource string, most int) fix.Steps {
 	if j.conf == nil || j.conf.Lists(evidence.KeyPlugins, evidence.PluginClass) {
 		most = 1
 	}
-	steps := fix.Set("spark."+role+".resource."+name+".amount", strconv.Itoa(most))
+	steps := fix.Set(spark.ResourceKey(role, name, "amount"), strconv.Itoa(most))
 	if key := spark.TaskAmountKey(name); j.conf.Number(key) > float64(most) {
 		steps = fix.OneLine(steps, fix.Set(key, strconv.Itoa(most)))
 	}

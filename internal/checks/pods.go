@@ -45,7 +45,7 @@ func onPodsOfApp(check func(podJob) []Finding) func(*verdict.Assessment) []Findi
 			cluster:       app.Cluster,
 			conf:          app.Conf(),
 			pods:          app.Pods(),
-			hadExecutor:   len(executors(app)) > 0 || verdict.RanAnything(app),
+			hadExecutor:   len(app.Executors) > 0 || verdict.RanAnything(app),
 			succeeded:     a.Outcome == verdict.Succeeded,
 			contextFailed: app.Shows(evidence.ContextFailed),
 		}

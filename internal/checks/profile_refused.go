@@ -34,7 +34,7 @@ The refusal is an exception in the driver, and leaves nothing in the event log.`
 					fix.Intro("A profile with executor requests needs a cluster, and:",
 						fix.OneLine(
 							fix.Set(spark.KeyDynamicAllocation, "true"),
-							fix.Set("spark.dynamicAllocation.shuffleTracking.enabled", "true"))),
+							fix.Set(dynamicAllocation+"shuffleTracking.enabled", "true"))),
 					fix.Action("A barrier stage cannot run with those. For one, give the GPUs to the default executors, and the profile only task requests.")),
 				line)
 		}

@@ -15,8 +15,7 @@ var pythonDaemonFailed = failureKind{
 	explanation: `With spark.rapids.sql.python.gpu.enabled=true, Python workers start from the module rapids.daemon, which is inside the plugin's jar. So the jar must be on the executors' PYTHONPATH, and must fit their PySpark. Unless its pooling is off, the daemon also imports cudf or rmm, to give each worker a pool of GPU memory.
 
 Only UDFs that use cuDF need any of this. PyTorch, TensorFlow and XGBoost reach the GPU without the setting. Spark itself says only that a Python worker exited; the reason is in the executor's stderr.`,
-	matches:     daemonFailures.matches,
-	describe:    daemonFailures.describe,
+	symptoms:    daemonFailures,
 	evenIfNoted: true,
 }
 

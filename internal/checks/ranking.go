@@ -13,6 +13,9 @@ import (
 // unmeasured ranks a finding with no figure above the others: it concerns the whole application, or may.
 const unmeasured evidence.Millis = math.MaxInt64
 
+// sideNoteWeight is the weight of a finding that comes after all others of its severity.
+const sideNoteWeight evidence.Millis = -1
+
 // ranked puts the gravest findings first, and among equals those that cost the most wall time. The assessment and the
 // timing are nil where there is no application, or no events.
 func ranked(findings []Finding, a *verdict.Assessment, t *timing.Timing) []Finding {
@@ -41,4 +44,9 @@ func (f *Finding) weigh(a *verdict.Assessment, t *timing.Timing) evidence.Millis
 		return evidence.Millis(percentOf(f.IdleGPUTime, a.Hours.Held) / 100 * float64(a.Hours.Wall))
 	}
 	return unmeasured
+}
+
+// isSideNote reports whether a finding is a mere note beside a prediction, which is read for what would stay on the CPU.
+func (f *Finding) isSideNote(a *verdict.Assessment) bool {
+	return a != nil && f.Severity == Info && a.IsTrial() && !f.isOnFallback()
 }

@@ -80,12 +80,17 @@ func misnamedDiscovery(h *evidence.Host) (found []Finding) {
 }
 
 // mismatchedNames is the part of resource-name-mismatch that needs no cluster.
-func mismatchedNames(a *verdict.Assessment) (found []Finding) {
-	c := a.App.Conf()
+func mismatchedNames(a *verdict.Assessment) []Finding {
 	name := defaultShape(a).Resource
+	return slices.Concat(namesInConf(a, name), discoveredName(a, name), unknownToYARN(a, name), offeredUnderOtherName(a, name))
+}
+
+// namesInConf holds the other settings against the name that executors ask for.
+func namesInConf(a *verdict.Assessment, name string) (found []Finding) {
 	if name == "" {
-		return slices.Concat(discoveredName(a, name), unknownToYARN(a, name), offeredUnderOtherName(a, name))
+		return nil
 	}
+	c := a.App.Conf()
 	key := spark.ExecutorResourceKey(name, "amount")
 	if task := c.GPURequest("task"); task != "" && c.Lacks(spark.ExecutorResourceKey(verdict.ResourceOf(task), "amount")) && notYetStarted(a) {
 		other := verdict.ResourceOf(task)
@@ -110,7 +115,7 @@ func mismatchedNames(a *verdict.Assessment) (found []Finding) {
 			autoFix(renameResource(c, name, offered[0])),
 			c.Fact(key), c.Fact(c.Keys("spark.worker.resource." + offered[0])[0]))...)
 	}
-	return slices.Concat(found, discoveredName(a, name), unknownToYARN(a, name), offeredUnderOtherName(a, name))
+	return found
 }
 
 var otherName = regexp.MustCompile(`returned resource name (\S+) and we were expecting ([\w/-]+)`)

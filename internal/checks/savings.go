@@ -117,15 +117,3 @@ func severityOfWaste(a *verdict.Assessment, t *timing.Timing) Severity {
 	}
 	return Warning
 }
-
-func stagesWhere(stages []*verdict.Stage, is func(*verdict.Stage) bool) []*verdict.Stage {
-	first := slices.IndexFunc(stages, is)
-	if first < 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(stages[first:]), func(s *verdict.Stage) bool { return !is(s) })
-}
-
-func largest[T any](list []T, size func(T) evidence.Millis) T {
-	return slices.MaxFunc(list, func(a, b T) int { return cmp.Compare(size(a), size(b)) })
-}

@@ -65,7 +65,7 @@ More than that means that fewer tasks get in than were meant to. From 25.06 the 
 
 // netOfOverlaps returns each stage's excess by its Index, less its part of what the stages that ran beside it had to spare.
 func netOfOverlaps(a *verdict.Assessment, excessOf func(*verdict.Stage) evidence.Millis) []evidence.Millis {
-	stages := slices.DeleteFunc(slices.Clone(a.Stages), func(s *verdict.Stage) bool { return s.Cost == nil })
+	stages := stagesWhere(a.Stages, func(s *verdict.Stage) bool { return s.Cost != nil })
 	slices.SortStableFunc(stages, func(x, y *verdict.Stage) int { return cmp.Compare(x.Start, y.Start) })
 	net := make([]evidence.Millis, len(a.AllStages))
 	for len(stages) > 0 {

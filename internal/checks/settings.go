@@ -8,7 +8,14 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/lists"
+)
+
+// The starts of keys.
+const (
+	adaptive          = "spark.sql.adaptive."
+	dynamicAllocation = "spark.dynamicAllocation."
 )
 
 func formatAmount(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
@@ -40,4 +47,25 @@ func leadingNumber(text string) (n float64) {
 
 func bytesOf(c *evidence.Conf, key string, otherwise int) int {
 	return cmp.Or(int(c.Bytes(key)), otherwise)
+}
+
+// raise sets a number that is lower now, by the configuration or else by its default.
+func raise(c *evidence.Conf, key string, byDefault, to int) fix.Steps {
+	now := byDefault
+	if c.Get(key) != "" {
+		now = int(c.Number(key))
+	}
+	if now >= to {
+		return nil
+	}
+	return fix.Set(key, strconv.Itoa(to))
+}
+
+// roundedDown is a size in MiB that a person would write.
+func roundedDown(size int) int {
+	step := 128
+	if size >= 4096 {
+		step = 1024
+	}
+	return size / step * step
 }

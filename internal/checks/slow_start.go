@@ -200,10 +200,10 @@ func startSooner(a *verdict.Assessment, unregistered, starting, stalls evidence.
 
 func getExecutorsSooner(a *verdict.Assessment) fix.Steps {
 	c := a.App.Conf()
-	if !c.Is(dynamicAllocation+"enabled", "true") || c.Service().ScalesByNodes {
+	if !c.Is(spark.KeyDynamicAllocation, "true") || c.Service().ScalesByNodes {
 		return fix.Action("Have nodes free when it is submitted, with the image and the jars already on them.")
 	}
-	initial := max(c.Number(dynamicAllocation+"initialExecutors"), c.Number(dynamicAllocation+"minExecutors"), c.Number(spark.KeyInstances))
+	initial := max(c.Number(spark.KeyInitialExecutors), c.Number(spark.KeyMinExecutors), c.Number(spark.KeyInstances))
 	if initial > 0 {
 		advice := "Have nodes free when it asks for executors."
 		// Where none was released, driver-bound and gpu-held-idle may ask for a shorter timeout.
@@ -221,7 +221,7 @@ func getExecutorsSooner(a *verdict.Assessment) fix.Steps {
 	}
 	// It trades GPU-hours for wall time, which only the user can weigh.
 	return fix.Intro("Ask for executors before the first stage needs them:",
-		fix.Set(dynamicAllocation+"initialExecutors", strconv.Itoa(max(verdict.Peak(changes), 1))).Optional())
+		fix.Set(spark.KeyInitialExecutors, strconv.Itoa(max(verdict.Peak(changes), 1))).Optional())
 }
 
 // cameAfterRelease reports whether an executor was added after another had gone.

@@ -26,10 +26,7 @@ func unsupportedSparkInConf(a *verdict.Assessment) []Finding {
 	sparkVersion := a.App.SparkVersion
 	jars := pluginJars(a.App)
 	releases := spark.ReleasesFor(sparkVersion)
-	if jars == nil || pluginLoaded(a) || releases.First == "" {
-		return nil
-	}
-	if releases.Contain(jars[0].Version) {
+	if jars == nil || pluginLoaded(a) || releases.First == "" || releases.Contain(jars[0].Version) {
 		return nil
 	}
 	return newFinding(Warning, "Release "+jars[0].Version+" of the plugin does not list Spark "+sparkVersion,
@@ -61,8 +58,7 @@ func supportedJar(a *verdict.Assessment, line string) fix.Steps {
 var sparkDiffersFromBuild = failureKind{
 	code:     "spark-version-unsupported",
 	extends:  true,
-	matches:  linkageErrors.matches,
-	describe: linkageErrors.describe,
+	symptoms: linkageErrors,
 	// The plugin can log one, and leave the whole plan to the CPU.
 	evenIfNoted: true,
 }

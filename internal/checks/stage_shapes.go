@@ -21,12 +21,6 @@ const (
 var divisionSeverity = fmt.Sprintf("warning where it would save %d%% of the wall time and %s; info from %s and %d%% of the time for which tasks ran; neither for a stream that keeps up. %s. %s",
 	divisionShare, human.Duration(leastSaving), human.Duration(longTask), divisionShare, belowThreshold, unlessUnfinished)
 
-// The starts of keys.
-const (
-	adaptive          = "spark.sql.adaptive."
-	dynamicAllocation = "spark.dynamicAllocation."
-)
-
 // canBeDivided is false where a library fixes the number of tasks, and where they are long for a cause with a finding of its own.
 func canBeDivided(s *verdict.Stage, t *timing.Timing) bool {
 	isOwnWork := s.Class != verdict.Library && s.Class != verdict.Setup && s.Class != verdict.Unclassified
@@ -62,17 +56,4 @@ func placeOf(a *verdict.Assessment, s *verdict.Stage) string {
 		return entry.String()
 	}
 	return entry.String() + ", " + s.Code.Name
-}
-
-// isAdaptive goes by Spark's default, which has been on since 3.2.
-func isAdaptive(app *evidence.App) bool {
-	if c := app.Conf(); c.Get(spark.KeyAdaptive) != "" {
-		return c.Is(spark.KeyAdaptive, "true")
-	}
-	return !sparkOlderThan(app, "3.2")
-}
-
-// sparkOlderThan is false for a version that is not known.
-func sparkOlderThan(app *evidence.App, version string) bool {
-	return app.SparkVersion != "" && app.SparkVersion < version
 }

@@ -113,13 +113,17 @@ func (f startFailure) run(a *verdict.Assessment) []Finding {
 	if f.yields != nil && f.yields(a, line) {
 		return nil
 	}
-	severity := Error
-	if pluginLoaded(a) && verdict.RanAnything(a.App) {
-		severity = Warning
-	}
 	facts := []evidence.Fact{line}
 	if f.facts != nil {
 		facts = append(facts, f.facts(a)...)
 	}
-	return newFinding(severity, f.title, f.steps(a, line.Text), facts...)
+	return newFinding(severityOfFailedStart(a), f.title, f.steps(a, line.Text), facts...)
+}
+
+// severityOfFailedStart allows for executors on which the plugin did start.
+func severityOfFailedStart(a *verdict.Assessment) Severity {
+	if pluginLoaded(a) && verdict.RanAnything(a.App) {
+		return Warning
+	}
+	return Error
 }

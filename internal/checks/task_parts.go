@@ -2,7 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/timing"
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
@@ -44,16 +43,4 @@ func boundByFinding(a *verdict.Assessment, t *timing.Timing, part timing.TaskPar
 		found[0].Severity = severityOfWaste(a, t)
 	}
 	return withSaving(found, saves)
-}
-
-// raise sets a number that is lower now, by the configuration or else by its default.
-func raise(c *evidence.Conf, key string, byDefault, to int) fix.Steps {
-	now := byDefault
-	if c.Get(key) != "" {
-		now = int(c.Number(key))
-	}
-	if now >= to {
-		return nil
-	}
-	return fix.Set(key, strconv.Itoa(to))
 }

@@ -121,3 +121,11 @@ func splitSkewedJoin(a *verdict.Assessment, s *verdict.Stage) fix.Steps {
 	}
 	return fix.Intro(intro, settings)
 }
+
+// isAdaptive goes by Spark's default, which has been on since 3.2.
+func isAdaptive(app *evidence.App) bool {
+	if c := app.Conf(); c.Get(spark.KeyAdaptive) != "" {
+		return c.Is(spark.KeyAdaptive, "true")
+	}
+	return !sparkOlderThan(app, "3.2")
+}

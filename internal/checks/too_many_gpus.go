@@ -100,7 +100,7 @@ func executorsWithoutTasks(a *verdict.Assessment) []Finding {
 	h := a.Hours
 	fact := describeHeldGPUs(h.Holders[0])
 	if h.Idlest != nil {
-		fact = evidence.Fact{Text: "executor " + h.Idlest.ID + " had no task for " + human.Duration(h.LongestNoTask), Origin: h.Idlest.Origin}
+		fact = describeIdlest(h)
 	}
 	return newFinding(Info, "Some executors had no GPU work while others did",
 		fix.Action("Give the narrow stages more tasks, run independent jobs at the same time, or try somewhat fewer executors."),
@@ -114,10 +114,10 @@ func fewerExecutors(a *verdict.Assessment, count int) fix.Steps {
 	switch {
 	case c.Service().ScalesByNodes:
 		return fix.Action("Give the cluster half as many workers, for " + human.Count(count, "executor") + ".")
-	case c.Is(dynamicAllocation+"enabled", "true"):
-		steps := fix.Set(dynamicAllocation+"maxExecutors", value)
+	case c.Is(spark.KeyDynamicAllocation, "true"):
+		steps := fix.Set(spark.KeyMaxExecutors, value)
 		// Spark does not start with any of these above the maximum.
-		for _, key := range []string{dynamicAllocation + "minExecutors", dynamicAllocation + "initialExecutors", spark.KeyInstances} {
+		for _, key := range []string{spark.KeyMinExecutors, spark.KeyInitialExecutors, spark.KeyInstances} {
 			if c.Number(key) > float64(count) {
 				steps = fix.OneLine(steps, fix.Set(key, value))
 			}

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -23,12 +24,10 @@ func describeShape(s verdict.Shape) evidence.Fact {
 
 func nameStages(stages []*verdict.Stage) string {
 	ids := make([]int, len(stages))
-	merged := 0
 	for i, s := range stages {
 		ids[i] = s.ID
-		merged = merged + s.Merged.Count() - 1
 	}
-	if merged > 0 {
+	if merged := runsOf(stages) - len(stages); merged > 0 {
 		return human.IDs("stage", ids) + " and " + human.Count(merged, "later run")
 	}
 	return human.IDs("stage", ids)
@@ -42,7 +41,7 @@ func describeHeldGPUs(e *evidence.Executor) evidence.Fact {
 
 // withShare gives a finding its percentage of task time, and ends its message with that.
 func withShare(found []Finding, share float64) []Finding {
-	found[0].Message = found[0].Message + " (" + human.Percent(share) + " of task time)"
+	found[0].Message += " (" + human.Percent(share) + " of task time)"
 	found[0].Share = &share
 	return found
 }
@@ -59,3 +58,16 @@ func withShareOfStages(found []Finding, a *verdict.Assessment, stages []*verdict
 const factsShown = 8
 
 func firstFacts(facts []evidence.Fact) []evidence.Fact { return facts[:min(len(facts), factsShown)] }
+
+// describeNaming cites one item of a setting, whose whole value can be long.
+func describeNaming(c *evidence.Conf, key, item string) evidence.Fact {
+	return evidence.Fact{Text: key + " names " + item, Origin: c.Fact(key).Origin}
+}
+
+func describeIdlest(h *verdict.Hours) evidence.Fact {
+	return evidence.Fact{Text: "executor " + h.Idlest.ID + " had no task for " + human.Duration(h.LongestNoTask), Origin: h.Idlest.Origin}
+}
+
+func describeScript(s evidence.Script) evidence.Fact {
+	return evidence.Fact{Text: s.File + " prints " + strconv.Itoa(s.Addresses), Origin: s.Origin}
+}

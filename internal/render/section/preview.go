@@ -38,7 +38,7 @@ func describePreview(r *report.Report) Content {
 	for i, cause := range p.CPU {
 		c.Lines = append(c.Lines, Line{Label: "CPU", Text: previewCause(cause), Priority: causePriority(i, Useful)})
 		if cause.Steps != nil {
-			c.Lines = append(c.Lines, Line{Label: "fix", Text: previewFix(cause), Verbose: true})
+			c.Lines = append(c.Lines, Line{Label: "fix", Text: previewFix(cause), Priority: VerboseOnly})
 		}
 	}
 	for i, cause := range p.Unknown {

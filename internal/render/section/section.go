@@ -204,8 +204,6 @@ type Line struct {
 	Label, Text string
 	Only        Formats
 	Priority    Priority
-	// Verbose is short for a Priority of VerboseOnly.
-	Verbose bool
 	// Brief, unless empty, is what a terminal says where it does not show everything.
 	Brief string
 }
@@ -215,7 +213,7 @@ func (l Line) TextUpTo(lowest Priority) string {
 	switch {
 	case lowest == VerboseOnly:
 		return l.Text
-	case l.Verbose, l.Priority > lowest:
+	case l.Priority > lowest:
 		return ""
 	}
 	return cmp.Or(l.Brief, l.Text)

@@ -89,7 +89,11 @@ func profiles(r *report.Report) Content {
 	const shown = 5
 	var c Content
 	for i, p := range r.Profiles {
-		c.Lines = append(c.Lines, Line{Label: fmt.Sprint("profile ", p.ID), Text: p.String(), Priority: Useful, Verbose: len(r.Profiles) == 1 || i >= shown})
+		line := Line{Label: fmt.Sprint("profile ", p.ID), Text: p.String(), Priority: Useful}
+		if len(r.Profiles) == 1 || i >= shown {
+			line.Priority = VerboseOnly
+		}
+		c.Lines = append(c.Lines, line)
 	}
 	if rest := len(r.Profiles) - shown; rest > 0 {
 		c.Omitted = "-v shows " + human.Count(rest, "more profile") + "."
@@ -179,12 +183,15 @@ func describeSources(list []evidence.Source) Content {
 		if source.Status != evidence.Complete {
 			incomplete++
 		}
-		t.Lines = append(t.Lines, Line{
-			Label:   string(source.Status),
-			Text:    source.Name + " (" + string(source.Kind) + ")" + notes,
-			Brief:   evidence.Origin{Source: source.Name}.Short() + notes,
-			Verbose: source.Status == evidence.Complete || incomplete > shown,
-		})
+		line := Line{
+			Label: string(source.Status),
+			Text:  source.Name + " (" + string(source.Kind) + ")" + notes,
+			Brief: evidence.Origin{Source: source.Name}.Short() + notes,
+		}
+		if source.Status == evidence.Complete || incomplete > shown {
+			line.Priority = VerboseOnly
+		}
+		t.Lines = append(t.Lines, line)
 	}
 	c := Content{Tables: []Table{t}}
 	if incomplete > shown {
@@ -198,7 +205,7 @@ func skippedChecks(r *report.Report) Table {
 	for _, group := range r.SkippedByNeed() {
 		codes := strings.Join(group.Codes, ", ")
 		t.Add(group.Needs, codes)
-		t.Lines = append(t.Lines, Line{Label: "not run", Text: "for lack of " + group.Needs + ": " + codes, Verbose: true})
+		t.Lines = append(t.Lines, Line{Label: "not run", Text: "for lack of " + group.Needs + ": " + codes, Priority: VerboseOnly})
 	}
 	return t
 }
