@@ -126,12 +126,14 @@ func TestHostMemory(t *testing.T) {
 		lost      = "ExecutorLostFailure (executor 0 exited caused by one of the running tasks) Reason: "
 		allPinned = warns + "Off Heap Host Memory configured to be 9000.5 MiB pinned, 0.0 MiB non-pinned, and 60.0 MiB of untracked overhead.\n"
 		overLimit = "com.nvidia.spark.rapids.jni.CpuRetryOOM: CPU OutOfMemory\n"
+		pasted    = "org.apache.spark.SparkException: cannot read part-00052\n\tat org.apache.spark.util.Utils.read(Utils.scala:1)\nCaused by: java.lang.OutOfMemoryError: Java heap space\n"
 		noPinning = "java.lang.OutOfMemoryError: Could not allocate native memory: std::bad_alloc: out_of_memory\n\tat ai.rapids.cudf.PinnedMemoryPool.<init>(PinnedMemoryPool.java:1)\n"
 	)
 	run(t, "host-oom",
 		scenario{name: "recorded", logs: recorded(t, "dies-heap/*.zstd"), want: "error", says: []string{"spark.executor.memory=1200m"}},
 		aborted("an executor's heap", standalone+"spark.executor.memory 6g", "java.lang.OutOfMemoryError: Java heap space", "error", "spark.executor.memory=12g"),
 		aborted("local mode has only the driver's", "spark.master local[2]\nspark.driver.memory 2g", "java.lang.OutOfMemoryError: Java heap space", "error", "spark.driver.memory=4g"),
+		logged("a number that is no exit status", pasted, "error", "A Java heap ran out"),
 		aborted("a size that is not known", standalone, "java.lang.OutOfMemoryError: GC overhead limit exceeded", "error", "<twice its size>"),
 		aborted("a container", plugin+onYARN+"spark.executor.memory 10g\nspark.rapids.memory.pinnedPool.size 4g",
 			lost+"Container killed by YARN for exceeding physical memory limits. 11.2 GB of 11 GB physical memory used.", "error", "memoryOverhead=6g"),

@@ -48,6 +48,7 @@ What helps is less on the GPU at once: fewer concurrent tasks, smaller batches, 
 				outcome = ""
 			}
 		}
+		stages = slices.DeleteFunc(stages, func(s *verdict.Stage) bool { return explainedElsewhere(a, s.OOM.First) })
 		where := ""
 		var first *verdict.Stage
 		if len(stages) > 0 {

@@ -16,7 +16,12 @@ func TestGPUOOM(t *testing.T) {
 	const lost = lt.Enabled + "WARN TaskSetManager: Lost task 3.0 in stage 5.0 (TID 9) (host executor 1): " + oom + "\n"
 	const inExecutor = "ERROR Executor: Exception in task 0.0 in stage 0.0 (TID 0)\n" + oom + "\n"
 	tuned := lt.Loaded.With("spark.rapids.sql.concurrentGpuTasks", "4", "spark.rapids.memory.gpu.allocFraction", "0.1")
+	overflows := lt.GPUQuery(9)
+	overflows.Stages[0].Failures = []string{oom + inPlugin + "\nCaused by: ai.rapids.cudf.CudfColumnSizeOverflowException: Size of output exceeds the column size limit"}
+	runsOut := lt.GPUQuery(9)
+	runsOut.Stages[0].Failures = []string{nativeOOM}
 	run(t, "gpu-oom",
+		logged("beside a stage of another cause", lt.NewLog(lt.Loaded).Query(overflows).Query(runsOut).End(), "warning", "1 task in stage 1 ran"),
 		scenario{name: "fatal", logs: logs(failing(tuned, oom, true)), want: "error", says: []string{"2 tasks in stage 0", "concurrentGpuTasks=2", "allocFraction=0.1"}},
 		scenario{name: "retried", logs: logs(failing(lt.Loaded, oom, false), inExecutor), want: "warning", says: []string{"succeeded when retried"}, omits: "allocFraction"},
 		scenario{name: "in a driver log", logs: logs(lost + "INFO TaskSetManager: Finished task 4.0 in stage 5.0 (TID 10)\n"), want: "error"},

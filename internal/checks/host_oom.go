@@ -20,6 +20,9 @@ The finding says which one ran out. The sizes in its fix are a next step from th
 	symptoms: hostOOMs,
 }
 
+// executorHeapWords are said only of an executor. Spark ends one whose heap is full with status 52.
+var executorHeapWords = []string{"SparkOutOfMemoryError", "exited with code 52", "exit code 52", "Exit status: 52", "(JVM OOM)"}
+
 var hostOOMs = symptoms{
 	{
 		words:   []string{"CPU OutOfMemory", "jni.CpuRetryOOM", "jni.CpuSplitAndRetryOOM", "jni.OffHeapOOM", "Could not complete allocation after"},
@@ -42,10 +45,7 @@ var hostOOMs = symptoms{
 		explain: containerKilled("was killed for taking more memory than its container has"),
 	},
 	{
-		words: []string{
-			"Java heap space", "GC overhead limit exceeded", "SparkOutOfMemoryError", "Not enough memory to build and broadcast",
-			"exited with code 52", "exit code 52", "Exit status: 52", "(JVM OOM)",
-		},
+		words:   append([]string{"Java heap space", "GC overhead limit exceeded", "Not enough memory to build and broadcast"}, executorHeapWords...),
 		explain: heapFull,
 	},
 	{
@@ -113,7 +113,7 @@ func doubleSize(s sighting, key string, otherwise int) fix.Steps {
 func heapFull(s sighting) advice {
 	const defaultHeap = 1024
 	inDriver := s.inDriver() || s.says("build and broadcast")
-	if !inDriver && s.Actor == 0 && !s.says("52", "SparkOutOfMemoryError") {
+	if !inDriver && s.Actor == 0 && !s.says(executorHeapWords...) {
 		return advice{
 			message: "A Java heap ran out",
 			steps: fix.Join(
