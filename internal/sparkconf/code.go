@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf/program"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -22,13 +22,13 @@ var (
 	languageOfExtension = map[string]program.Language{".py": program.Python, ".scala": program.Scala, ".sc": program.Scala, ".java": program.Java}
 	otherExtensions     = []string{".sh", ".bash", ".conf", ".properties", ".json", ".yaml", ".yml", ".xml"}
 
-	pythonLine = regexp.MustCompile(`(?m)\A#!.*python|^[ \t]*(?:from [\w.]+ import |import (?:pyspark|os|sys)\b|def \w+\(.*\).*:$|os\.environ\[)`)
-	scalaLine  = regexp.MustCompile(`(?m)^[ \t]*(?:va[lr] \w+ *[=:]|import org\.apache\.spark[\w.{}, ]*$|object \w+.*\{)`)
-	javaLine   = regexp.MustCompile(`(?m)^[ \t]*(?:import [\w.*]+;|(?:final )?Spark(?:Session|Conf) \w+ *=)`)
+	pythonLine = lazy.Regexp(`(?m)\A#!.*python|^[ \t]*(?:from [\w.]+ import |import (?:pyspark|os|sys)\b|def \w+\(.*\).*:$|os\.environ\[)`)
+	scalaLine  = lazy.Regexp(`(?m)^[ \t]*(?:va[lr] \w+ *[=:]|import org\.apache\.spark[\w.{}, ]*$|object \w+.*\{)`)
+	javaLine   = lazy.Regexp(`(?m)^[ \t]*(?:import [\w.*]+;|(?:final )?Spark(?:Session|Conf) \w+ *=)`)
 	// settingCall starts a line of a pasted piece of code, in any of the languages.
-	settingCall = regexp.MustCompile(`(?m)^[ \t]*(?:\w+ *= *)?[\w.() ]*?(?:\.(?:config|set|setAll)\([\s\[(]*["']spark\.|SparkSession\.builder|Spark(?:Submit|Sql)Operator\()|^\w+ *= *[{\[][\s(]*["']spark\.`)
+	settingCall = lazy.Regexp(`(?m)^[ \t]*(?:\w+ *= *)?[\w.() ]*?(?:\.(?:config|set|setAll)\([\s\[(]*["']spark\.|SparkSession\.builder|Spark(?:Submit|Sql)Operator\()|^\w+ *= *[{\[][\s(]*["']spark\.`)
 	// A shell script may have code in a here-document or a string.
-	shellLine = regexp.MustCompile(`(?m)\A#!.*sh\b|<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:\$ )?[\w/.${}-]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?) +[-\\]`)
+	shellLine = lazy.Regexp(`(?m)\A#!.*sh\b|<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:\$ )?[\w/.${}-]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?) +[-\\]`)
 )
 
 // languageOf returns "" for what is no program.
@@ -38,13 +38,13 @@ func languageOf(name, text string) program.Language {
 		return language
 	}
 	switch {
-	case slices.Contains(otherExtensions, extension), shellLine.MatchString(text) && !strings.HasPrefix(text, "#!/usr/bin/env python"):
+	case slices.Contains(otherExtensions, extension), shellLine().MatchString(text) && !strings.HasPrefix(text, "#!/usr/bin/env python"):
 		return ""
-	case javaLine.MatchString(text):
+	case javaLine().MatchString(text):
 		return program.Java
-	case scalaLine.MatchString(text):
+	case scalaLine().MatchString(text):
 		return program.Scala
-	case pythonLine.MatchString(text), settingCall.MatchString(text):
+	case pythonLine().MatchString(text), settingCall().MatchString(text):
 		return program.Python
 	}
 	return ""
@@ -54,7 +54,7 @@ func isCode(name, text string) bool { return languageOf(name, text) != "" }
 
 func readCode(name, text string) (File, error) {
 	language := languageOf(name, text)
-	source := program.Source{Text: fence.ReplaceAllString(text, ""), Language: language, Line: 1}
+	source := program.Source{Text: fence().ReplaceAllString(text, ""), Language: language, Line: 1}
 	code, err := program.Read(source)
 	if err != nil {
 		return File{}, err

@@ -3,11 +3,11 @@ package sparkconf
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -75,7 +75,7 @@ func parseCommand(words []word) *Command {
 	if at < 0 {
 		return nil
 	}
-	c := &Command{Program: cmp.Or(launcher.FindStringSubmatch(words[at].value)[1], "spark-submit"), First: at + 1}
+	c := &Command{Program: cmp.Or(launcher().FindStringSubmatch(words[at].value)[1], "spark-submit"), First: at + 1}
 	parseAfter(words, c, &Document{Kind: CommandLine, Origin: words[at].at, launcherText: words[at].text})
 	return c
 }
@@ -132,11 +132,11 @@ func (p *parser) step() {
 		p.entries = append(p.entries, entry{option: w.value, text: w.text})
 	case w.unresolved && strings.HasPrefix(w.value, "--$"):
 		p.Unread = evidence.Fact{Text: safetext.Clean(w.value) + " may be any option", Origin: w.at}
-		if next := p.peek(); next.value != "" && !looksLikeOption(next.value) && !programFile.MatchString(next.value) {
+		if next := p.peek(); next.value != "" && !looksLikeOption(next.value) && !programFile().MatchString(next.value) {
 			w.text += " " + p.take().text
 		}
 		p.entries = append(p.entries, entry{text: w.text})
-	case ellipsis.MatchString(w.value):
+	case ellipsis().MatchString(w.value):
 		p.markUnread(w.value+" may stand for more options", w.at)
 		p.entries = append(p.entries, entry{text: w.text})
 	case looksLikeOption(w.value) && p.isApplicationOption(w):
@@ -144,7 +144,7 @@ func (p *parser) step() {
 		p.arguments = append(p.arguments, w)
 	case looksLikeOption(w.value):
 		p.option(w)
-	case setting.MatchString(w.value):
+	case setting().MatchString(w.value):
 		p.addMistake(evidence.MissingConfOption, w.text, "--conf "+w.text, w.at)
 		p.add("--conf", w)
 	case p.holdsOptions(w):
@@ -164,18 +164,18 @@ func (p *parser) step() {
 }
 
 var (
-	setting         = regexp.MustCompile(`^spark\.[\w./-]+=`)
-	applicationFile = regexp.MustCompile(`\.(?:jar|py|R|zip)$`)
-	optionsVariable = regexp.MustCompile(`(?i)[@*]|args|opt|conf|flag|param|extra|setting`)
+	setting         = lazy.Regexp(`^spark\.[\w./-]+=`)
+	applicationFile = lazy.Regexp(`\.(?:jar|py|R|zip)$`)
+	optionsVariable = lazy.Regexp(`(?i)[@*]|args|opt|conf|flag|param|extra|setting`)
 )
 
 // holdsOptions tells a variable with options in it from one that names the application.
 func (p *parser) holdsOptions(w word) bool {
-	if !w.unresolved || applicationFile.MatchString(w.value) {
+	if !w.unresolved || applicationFile().MatchString(w.value) {
 		return false
 	}
 	next := p.peek().value
-	return p.shell || optionsVariable.MatchString(w.value) || isSparkOption(next) || applicationFile.MatchString(next)
+	return p.shell || optionsVariable().MatchString(w.value) || isSparkOption(next) || applicationFile().MatchString(next)
 }
 
 func (p *parser) add(option string, value word) {
@@ -244,7 +244,7 @@ func (p *parser) findApplication() {
 		e := &p.entries[i]
 		cut := strings.LastIndex(e.Value, ",")
 		last := e.Value[cut+1:]
-		if _, plugin := evidence.FindPluginJar(last); e.option == "--jars" && cut > 0 && !plugin && !strings.Contains(last, "cudf-") && (!e.unresolved || programFile.MatchString(last)) {
+		if _, plugin := evidence.FindPluginJar(last); e.option == "--jars" && cut > 0 && !plugin && !strings.Contains(last, "cudf-") && (!e.unresolved || programFile().MatchString(last)) {
 			meant = shellWord(last, e.unresolved && strings.Contains(last, "$"))
 			at = e.Origin
 			e.Value = e.Value[:cut]
@@ -268,20 +268,20 @@ func (p *parser) findApplication() {
 // the rest of the line is the application's arguments.
 func (p *parser) passedApplication() bool {
 	next := p.peek()
-	return p.spacedJars && !p.shell && !next.unresolved && !looksLikeOption(next.value) && !setting.MatchString(next.value) && !p.fileAhead(p.next)
+	return p.spacedJars && !p.shell && !next.unresolved && !looksLikeOption(next.value) && !setting().MatchString(next.value) && !p.fileAhead(p.next)
 }
 
 // fileAhead reports whether a jar or a script is still to come that is no option's value.
 func (p *parser) fileAhead(from int) bool {
 	for i := from; i < len(p.words); i++ {
-		if before := p.words[i-1].value; programFile.MatchString(p.words[i].value) && (!looksLikeOption(before) || strings.Contains(before, "=") || slices.Contains(switches, before)) {
+		if before := p.words[i-1].value; programFile().MatchString(p.words[i].value) && (!looksLikeOption(before) || strings.Contains(before, "=") || slices.Contains(switches, before)) {
 			return true
 		}
 	}
 	return false
 }
 
-var programFile = regexp.MustCompile(`^[^-=][^=]*\.(?:jar|py|R)$`)
+var programFile = lazy.Regexp(`^[^-=][^=]*\.(?:jar|py|R)$`)
 
 // isApplicationOption reports whether an option that Spark does not know belongs to the application. That is so if it
 // follows a variable that may have named the application file.
@@ -289,7 +289,7 @@ func (p *parser) isApplicationOption(w word) bool {
 	if p.shell || isSparkOption(w.value) || w.value == "-c" || strings.Contains(w.value, "spark.") || !slices.ContainsFunc(p.entries, entry.isVariable) {
 		return false
 	}
-	return !p.fileAhead(p.next) && !slices.ContainsFunc(p.words[p.next:], func(w word) bool { return setting.MatchString(w.value) })
+	return !p.fileAhead(p.next) && !slices.ContainsFunc(p.words[p.next:], func(w word) bool { return setting().MatchString(w.value) })
 }
 
 // continuesJars reports whether a jar after --jars is one more of them, and not the application.
@@ -326,10 +326,10 @@ func (p *parser) joinJars(w word) {
 const servers = `start-(?:thriftserver|connect-server)\.sh`
 
 var (
-	launcher = regexp.MustCompile(`(?:^|[/\\])(spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `)(?:\.cmd)?$|^"?\$\{?\w*(SPARK_SUBMIT)(?:_BIN|_CMD|_PATH)?\}?"?$`)
+	launcher = lazy.Regexp(`(?:^|[/\\])(spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `)(?:\.cmd)?$|^"?\$\{?\w*(SPARK_SUBMIT)(?:_BIN|_CMD|_PATH)?\}?"?$`)
 	// wrapper matches the words that run whatever follows them.
-	wrapper = regexp.MustCompile(`^(?:sudo|nohup|exec|time|env|timeout|nice|stdbuf|setsid|srun|uv|poetry|pipenv|run|--|-\w+|\d[\d.]*[smhd]?)$`)
-	assigns = regexp.MustCompile(`^\w+=`)
+	wrapper = lazy.Regexp(`^(?:sudo|nohup|exec|time|env|timeout|nice|stdbuf|setsid|srun|uv|poetry|pipenv|run|--|-\w+|\d[\d.]*[smhd]?)$`)
+	assigns = lazy.Regexp(`^\w+=`)
 
 	// nonExecuting are the commands that mention a program without running it.
 	nonExecuting = []string{"echo", "printf", "[", "test", "ls", "chmod", "grep", "pgrep", "alias", "ln", "cp", "mv", "mkdir", "rm"}
@@ -340,13 +340,13 @@ var (
 func launcherAt(words []word) int {
 	wrapped := true
 	for i, w := range words {
-		if launcher.MatchString(w.value) && !assigns.MatchString(w.value) && (wrapped || isWrappedLauncher(words[i-1], w, words[i+1:])) {
+		if launcher().MatchString(w.value) && !assigns().MatchString(w.value) && (wrapped || isWrappedLauncher(words[i-1], w, words[i+1:])) {
 			return i
 		}
 		if i == 0 && slices.Contains(nonExecuting, w.value) {
 			break
 		}
-		wrapped = wrapped && (wrapper.MatchString(path.Base(w.value)) || assigns.MatchString(w.value))
+		wrapped = wrapped && (wrapper().MatchString(path.Base(w.value)) || assigns().MatchString(w.value))
 	}
 	return -1
 }
@@ -359,7 +359,7 @@ func isWrappedLauncher(before, name word, rest []word) bool {
 	if looksLikeOption(next.value) {
 		return resemblesSparkOption(next.value)
 	}
-	return !strings.Contains(name.value, "pyspark") && (next.unresolved || applicationFile.MatchString(next.value))
+	return !strings.Contains(name.value, "pyspark") && (next.unresolved || applicationFile().MatchString(next.value))
 }
 
 func resemblesSparkOption(text string) bool {

@@ -3,18 +3,18 @@ package sparkconf
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
-	databricksRuntime = regexp.MustCompile(`^\d+\.(?:\d+\.)?x-`)
+	databricksRuntime = lazy.Regexp(`^\d+\.(?:\d+\.)?x-`)
 	clusterFields     = []string{"node_type_id", "instance_pool_id", "policy_id", "data_security_mode", "autotermination_minutes", "init_scripts", "spark_env_vars"}
 )
 
@@ -22,7 +22,7 @@ var (
 func (r *treeReader) databricksCluster(p *position) bool {
 	hasField := func(name string) bool { return has(p.Node, name) }
 	runtime := field(p.Node, "spark_version").Value
-	isCluster := p.name() == "new_cluster" || databricksRuntime.MatchString(runtime) || hasField("node_type_id") ||
+	isCluster := p.name() == "new_cluster" || databricksRuntime().MatchString(runtime) || hasField("node_type_id") ||
 		hasField("spark_conf") && (slices.ContainsFunc(clusterFields, hasField) || hasField("num_workers") || hasField("autoscale") || p.within("resources"))
 	if !isCluster {
 		return r.databricksPolicy(p)
@@ -82,13 +82,13 @@ func writePolicyRule(_ *Document, e entry) string {
 }
 
 var (
-	driverSection = regexp.MustCompile(`^(?:\s|(?:#|//).*\n)*\[(?:driver|all)\]\s*\{`)
+	driverSection = lazy.Regexp(`^(?:\s|(?:#|//).*\n)*\[(?:driver|all)\]\s*\{`)
 	// The file is HOCON. Databricks' own examples keep to one setting a line.
-	driverSetting = regexp.MustCompile(`^("[^"]+"|[\w./-]+)\s*[=:]\s*("(?:[^"\\]|\\.)*"|[^"\s,}][^",}]*?|\$\{\w+\})\s*(?:,|$|\}|\s(?:#|//).*)`)
-	driverSyntax  = regexp.MustCompile(`^(?:\[\w+\]\s*\{|\}|(?:#|//).*)`)
+	driverSetting = lazy.Regexp(`^("[^"]+"|[\w./-]+)\s*[=:]\s*("(?:[^"\\]|\\.)*"|[^"\s,}][^",}]*?|\$\{\w+\})\s*(?:,|$|\}|\s(?:#|//).*)`)
+	driverSyntax  = lazy.Regexp(`^(?:\[\w+\]\s*\{|\}|(?:#|//).*)`)
 )
 
-func isDriverDefaults(_, text string) bool { return driverSection.MatchString(text) }
+func isDriverDefaults(_, text string) bool { return driverSection().MatchString(text) }
 
 // readDriverDefaults reads a file of /databricks/driver/conf, which an init script writes.
 func readDriverDefaults(name, text string) (File, error) {
@@ -96,11 +96,11 @@ func readDriverDefaults(name, text string) (File, error) {
 	for i, line := range strings.Split(text, "\n") {
 		at := evidence.Origin{Source: name, Line: i + 1}
 		for line = strings.TrimSpace(line); line != ""; line = strings.TrimSpace(line) {
-			if syntax := driverSyntax.FindString(line); syntax != "" {
+			if syntax := driverSyntax().FindString(line); syntax != "" {
 				line = line[len(syntax):]
 				continue
 			}
-			m := driverSetting.FindStringSubmatch(line)
+			m := driverSetting().FindStringSubmatch(line)
 			switch {
 			case m != nil:
 				d.put(hoconText(m[1]), hoconText(m[2]), at)

@@ -2,12 +2,12 @@ package sparkconf
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // sparkPrefix sends one of a cluster's properties to spark-defaults.conf.
@@ -15,9 +15,9 @@ const sparkPrefix = "spark:"
 
 var (
 	// Others of Google's actions set GPUs up too, in ways that differ by version. rapids.sh may install Dask instead.
-	rapidsAction = regexp.MustCompile(`goog-dataproc-initialization-actions[^,]*/spark-rapids/spark-rapids\.sh`)
+	rapidsAction = lazy.Regexp(`goog-dataproc-initialization-actions[^,]*/spark-rapids/spark-rapids\.sh`)
 	// Such an image comes with the plugin.
-	machineLearningImage = regexp.MustCompile(`-ml\b`)
+	machineLearningImage = lazy.Regexp(`-ml\b`)
 )
 
 // setDataprocCluster takes the platform from a cluster's image, its initialization actions and whatever else may
@@ -27,9 +27,9 @@ func (d *Document) setDataprocCluster(image, actions string, isCustom bool) {
 	d.keyPrefix = sparkPrefix
 	d.LikelySpark = spark.OfDataprocImage(image)
 	switch {
-	case rapidsAction.MatchString(actions):
+	case rapidsAction().MatchString(actions):
 		d.Platform = spark.OnDataprocRAPIDS
-	case actions != "", isCustom, isPlaceholder(image), machineLearningImage.MatchString(image):
+	case actions != "", isCustom, isPlaceholder(image), machineLearningImage().MatchString(image):
 		d.Platform = spark.OnDataprocUnseen
 	default:
 		d.Platform = spark.OnDataproc

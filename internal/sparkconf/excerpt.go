@@ -1,13 +1,13 @@
 package sparkconf
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Options is the kind of spark-submit's options without their command: pasted, or kept in a variable.
@@ -16,20 +16,20 @@ const Options Kind = "options"
 const restOfCommand = "The rest of the command may have more options"
 
 var (
-	ellipsis   = regexp.MustCompile(`^(?:\.{3,}|…|\[(?i:(?:other|more)[_-])?(?i:options|\.\.\.)\])$`)
-	optionLine = regexp.MustCompile(`\A(?:\s*(?:#.*|\x60{3}\w*|(?:\.{3,}|…)[ \\]*)\n)*\s*(?:\.{3,} +)?[-–—]{1,2}[a-z]`)
+	ellipsis   = lazy.Regexp(`^(?:\.{3,}|…|\[(?i:(?:other|more)[_-])?(?i:options|\.\.\.)\])$`)
+	optionLine = lazy.Regexp(`\A(?:\s*(?:#.*|\x60{3}\w*|(?:\.{3,}|…)[ \\]*)\n)*\s*(?:\.{3,} +)?[-–—]{1,2}[a-z]`)
 )
 
 // isPasted reports whether a text starts with an option. In a properties file that is a mistake.
 func isPasted(name, text string) bool {
-	return optionLine.MatchString(text) && !hasPropertiesName(name) && !plainProperty.MatchString(text)
+	return optionLine().MatchString(text) && !hasPropertiesName(name) && !plainProperty().MatchString(text)
 }
 
-var plainProperty = regexp.MustCompile(`(?m)^spark\.[\w./-]+[ \t]+[^\s\\]`)
+var plainProperty = lazy.Regexp(`(?m)^spark\.[\w./-]+[ \t]+[^\s\\]`)
 
 // startsWithOption reports whether words are Spark's options with no command before them.
 func startsWithOption(words []word) bool {
-	first := slices.IndexFunc(words, func(w word) bool { return !ellipsis.MatchString(w.value) })
+	first := slices.IndexFunc(words, func(w word) bool { return !ellipsis().MatchString(w.value) })
 	if first < 0 {
 		return len(words) > 0
 	}
@@ -81,7 +81,7 @@ func (s *script) keepExcerpt(d *Document) {
 
 func isSetting(option, value string) bool {
 	if option == "--conf" {
-		return setting.MatchString(value)
+		return setting().MatchString(value)
 	}
 	return option == "--files" || option == "--archives" || evidence.MeantForSpark(option, value)
 }
@@ -110,7 +110,7 @@ func (s *script) noteVariable(value []word) {
 const SettingsList Kind = "list"
 
 func (s *script) noteList(items []word, isTable bool) {
-	isOther := func(w word) bool { return !setting.MatchString(w.value) }
+	isOther := func(w word) bool { return !setting().MatchString(w.value) }
 	if len(items) < 2 || s.budget < 0 || slices.ContainsFunc(items, isOther) {
 		return
 	}
@@ -134,7 +134,7 @@ func (s *script) noteTable(a *syntax.Assign) (hasSettings bool) {
 	}
 	for _, element := range elements {
 		index, _ := element.Index.(*syntax.Word)
-		if key, _ := s.expandAssignment(word{}, index); sparkKey.MatchString(key.value) {
+		if key, _ := s.expandAssignment(word{}, index); sparkKey().MatchString(key.value) {
 			item, _ := s.expandAssignment(word{value: key.value + "=", at: s.at(index)}, element.Value)
 			s.tables[name] = append(s.tables[name], item)
 			hasSettings = true
@@ -154,9 +154,9 @@ func writeListItem(d *Document, e entry) string {
 	return shellWord(e.Key+"="+e.Value, e.unresolved)
 }
 
-var wholeQuotation = regexp.MustCompile(`^([\w./-]+=)?(?:"([^"']*)"|'([^"']*)')$`)
+var wholeQuotation = lazy.Regexp(`^([\w./-]+=)?(?:"([^"']*)"|'([^"']*)')$`)
 
-func unquoted(text string) string { return wholeQuotation.ReplaceAllString(text, "$1$2$3") }
+func unquoted(text string) string { return wholeQuotation().ReplaceAllString(text, "$1$2$3") }
 
 // jobs returns a script's commands, and the options in it that reach none of them as far as can be told.
 func (s *script) jobs() []*Document {

@@ -2,12 +2,12 @@ package sparkconf
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // An expansion builds the arguments that one word of a script expands to. What cannot be known stays as it was written.
@@ -25,7 +25,7 @@ func (s *script) source(n syntax.Node) string {
 	return decodePlaceholders.Replace(s.text[min(int(n.Pos().Offset()), end):end])
 }
 
-var needsNoQuotes = regexp.MustCompile(`^(?:[\w.,:/=@+-]|\$[\w@*]|\$\{[\w@*\[\]]+\})*$`)
+var needsNoQuotes = lazy.Regexp(`^(?:[\w.,:/=@+-]|\$[\w@*]|\$\{[\w@*\[\]]+\})*$`)
 
 // fields expands one word of a command. If it becomes several, each keeps the line on which its text was written.
 func (s *script) fields(w *syntax.Word) []word {
@@ -40,7 +40,7 @@ func (s *script) fields(w *syntax.Word) []word {
 		case len(e.words) == 1 && !strings.Contains(source, "\n"):
 			field.text = source
 			field.at = s.at(w)
-		case field.unresolved && !strings.Contains(source, `"`) && needsNoQuotes.MatchString(field.value):
+		case field.unresolved && !strings.Contains(source, `"`) && needsNoQuotes().MatchString(field.value):
 			field.text = field.value
 		default:
 			field.text = shellWord(field.value, field.unresolved)
@@ -69,8 +69,8 @@ func (s *script) expandAssignment(old word, w *syntax.Word) (value word, usable 
 }
 
 var (
-	escaped         = regexp.MustCompile(`(?s)\\(.)`)
-	escapedInQuotes = regexp.MustCompile("\\\\([$`\"\\\\])")
+	escaped         = lazy.Regexp(`(?s)\\(.)`)
+	escapedInQuotes = lazy.Regexp("\\\\([$`\"\\\\])")
 )
 
 func (e *expansion) write(w word) {
@@ -97,10 +97,10 @@ func (e *expansion) write(w word) {
 }
 
 // text writes literal text that starts at the place.
-func (e *expansion) text(text string, at evidence.Origin, escapes *regexp.Regexp) {
+func (e *expansion) text(text string, at evidence.Origin, escapes lazy.Pattern) {
 	for line := range strings.SplitAfterSeq(text, "\n") {
 		if escapes != nil {
-			line = escapes.ReplaceAllString(strings.TrimSuffix(line, "\\\n"), "$1")
+			line = escapes().ReplaceAllString(strings.TrimSuffix(line, "\\\n"), "$1")
 		}
 		restored := decodePlaceholders.Replace(line)
 		e.write(word{value: restored, at: at, unresolved: restored != line})
@@ -144,11 +144,11 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted, split bool) {
 	}
 }
 
-var arrayJoin = regexp.MustCompile(`^\$\(\s*IFS=["']?([^"'\s])["']?\s*;\s*echo "\$\{(\w+)\[\*\]\}"\s*\)$`)
+var arrayJoin = lazy.Regexp(`^\$\(\s*IFS=["']?([^"'\s])["']?\s*;\s*echo "\$\{(\w+)\[\*\]\}"\s*\)$`)
 
 // joinedArray expands $(IFS=,; echo "${NAME[*]}"), the shell's way to make a list of an array, and reports whether it could.
 func (e *expansion) joinedArray(command *syntax.CmdSubst, split bool) bool {
-	m := arrayJoin.FindStringSubmatch(e.source(command))
+	m := arrayJoin().FindStringSubmatch(e.source(command))
 	if m == nil || e.variables[m[2]] == nil || e.budget < 0 {
 		return false
 	}

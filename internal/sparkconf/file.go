@@ -6,11 +6,11 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -29,16 +29,16 @@ var errUnknownFile = errors.New("it has no spark-submit, pyspark or spark-shell 
 	"spark-env.sh, SparkApplication, YARN configuration or discovery script")
 
 var (
-	propertyLine     = regexp.MustCompile(`(?mi)^[ \t]*(?:--conf[ \t]+)?spark\.[\w./-]+(?:[ \t=:]|$)`)
-	launcherLine     = regexp.MustCompile(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:\.cmd)?(?:["'\s\\\x{a0}]|$)`)
-	mentionsLauncher = regexp.MustCompile(`spark[23]?-(?:submit|shell|sql)|pyspark[23]?\s+[-\\]`)
-	hiddenCommand    = regexp.MustCompile(`(?m)^[^#\n]*(?:spark[23]?-(?:submit|shell|sql)|bin/pyspark)[\s\\]+--`)
-	printedName      = regexp.MustCompile(`\\?"name\\?"\s*:\s*\\?"([\w./-]+)\\?"\s*,\s*\\?"addresses\\?"\s*:\s*(?:\[([^\]$]*)\])?`)
+	propertyLine     = lazy.Regexp(`(?mi)^[ \t]*(?:--conf[ \t]+)?spark\.[\w./-]+(?:[ \t=:]|$)`)
+	launcherLine     = lazy.Regexp(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:\.cmd)?(?:["'\s\\\x{a0}]|$)`)
+	mentionsLauncher = lazy.Regexp(`spark[23]?-(?:submit|shell|sql)|pyspark[23]?\s+[-\\]`)
+	hiddenCommand    = lazy.Regexp(`(?m)^[^#\n]*(?:spark[23]?-(?:submit|shell|sql)|bin/pyspark)[\s\\]+--`)
+	printedName      = lazy.Regexp(`\\?"name\\?"\s*:\s*\\?"([\w./-]+)\\?"\s*,\s*\\?"addresses\\?"\s*:\s*(?:\[([^\]$]*)\])?`)
 	// shellSyntax is a here-document, or the start of an array or a string of options.
-	shellSyntax = regexp.MustCompile(`(?m)^[^#\n]*<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:export |local |declare -a )?[A-Za-z_]\w*\+?=[("'][\s\\"']*--|^[^#\n]* \\\n\s*--conf `)
+	shellSyntax = lazy.Regexp(`(?m)^[^#\n]*<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:export |local |declare -a )?[A-Za-z_]\w*\+?=[("'][\s\\"']*--|^[^#\n]* \\\n\s*--conf `)
 	// cmd continues a line with a caret, and PowerShell with a backquote.
-	windowsLine   = regexp.MustCompile(`(?mi)^@echo off|^[^#\n\x60]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?)(?:\.cmd)?"?[ \t](?:[^\n\x60]*[ \t])?[\^\x60][ \t]*$`)
-	hadoopSetting = regexp.MustCompile(`(?s)^\s*<.*<configuration`)
+	windowsLine   = lazy.Regexp(`(?mi)^@echo off|^[^#\n\x60]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?)(?:\.cmd)?"?[ \t](?:[^\n\x60]*[ \t])?[\^\x60][ \t]*$`)
+	hadoopSetting = lazy.Regexp(`(?s)^\s*<.*<configuration`)
 )
 
 // add joins another file's content to this one's.
@@ -59,7 +59,7 @@ func isEmpty(name, text string) bool {
 }
 
 func isSite(_, text string) bool {
-	return hadoopSetting.MatchString(text) || strings.HasPrefix(strings.TrimSpace(text), "<configuration")
+	return hadoopSetting().MatchString(text) || strings.HasPrefix(strings.TrimSpace(text), "<configuration")
 }
 
 func readSite(name, text string) (File, error) {
@@ -71,9 +71,9 @@ func isProperties(name, text string) bool {
 	if filepath.Base(name) == "spark-defaults.conf" || hasOnlyComments(text) {
 		return true
 	}
-	isScript := strings.HasPrefix(text, "#!") || platformTool.MatchString(text) || shellSyntax.MatchString(text) || launcherLine.MatchString(propertyLines.ReplaceAllString(text, ""))
+	isScript := strings.HasPrefix(text, "#!") || platformTool().MatchString(text) || shellSyntax().MatchString(text) || launcherLine().MatchString(propertyLines().ReplaceAllString(text, ""))
 	// In a text of no such name, --conf lines alone are pasted options.
-	hasSettings := propertyLine.MatchString(text) && (hasPropertiesName(name) || propertyLine.MatchString(confLines.ReplaceAllString(text, "")))
+	hasSettings := propertyLine().MatchString(text) && (hasPropertiesName(name) || propertyLine().MatchString(confLines().ReplaceAllString(text, "")))
 	return hasSettings && !isScript && !isAboutSettings(text)
 }
 
@@ -88,8 +88,8 @@ func hasOnlyComments(text string) bool {
 }
 
 var (
-	propertyLines = regexp.MustCompile(`(?m)^[ \t]*spark\..*$`)
-	confLines     = regexp.MustCompile(`(?m)^[ \t]*--conf.*$`)
+	propertyLines = lazy.Regexp(`(?m)^[ \t]*spark\..*$`)
+	confLines     = lazy.Regexp(`(?m)^[ \t]*--conf.*$`)
 )
 
 func hasPropertiesName(name string) bool {
@@ -101,7 +101,7 @@ func readScript(name, text string) (File, error) {
 	s, err := parseScript(name, text)
 	// A command is often pasted with the sentences around it, whose apostrophes are quotes to a shell.
 	if s == nil && !isNamedScript(name, text) {
-		if without, problem := parseScript(name, sentenceLines.ReplaceAllString(text, "")); problem == nil && without.jobs() != nil {
+		if without, problem := parseScript(name, sentenceLines().ReplaceAllString(text, "")); problem == nil && without.jobs() != nil {
 			s = without
 			err = nil
 		}
@@ -120,7 +120,7 @@ func readScript(name, text string) (File, error) {
 	case s.worker != nil:
 		file.Defaults = append(file.Defaults, s.worker)
 	case file.Jobs != nil || file.Defaults != nil:
-	case filepath.Base(name) != "spark-env.sh" && hiddenCommand.MatchString(text):
+	case filepath.Base(name) != "spark-env.sh" && hiddenCommand().MatchString(text):
 		return file, cmp.Or(foreignRefusal(name, text), errors.New("its Spark command is inside a string, or is only printed; lint that command by itself"))
 	case s.setsSpark || filepath.Base(name) == "spark-env.sh":
 		file.Defaults = []*Document{{Kind: WorkerOptions, Origin: evidence.Origin{Source: name}}}
@@ -137,7 +137,7 @@ func isNamedScript(name, text string) bool {
 // whyUnread gives a shell's complaint only of what is likely to be a script for Spark.
 func whyUnread(name, text string, syntaxError error) error {
 	switch {
-	case !strings.Contains(text, "SPARK_") && !strings.Contains(text, "--conf") && !mentionsLauncher.MatchString(text):
+	case !strings.Contains(text, "SPARK_") && !strings.Contains(text, "--conf") && !mentionsLauncher().MatchString(text):
 		return cmp.Or(foreignRefusal(name, text), errUnknownFile)
 	case isNamedScript(name, text):
 		return syntaxError
@@ -149,7 +149,7 @@ func whyUnread(name, text string, syntaxError error) error {
 // example of their output.
 func discoveryScript(name, text string) *evidence.Script {
 	for i, line := range strings.Split(text, "\n") {
-		if m := printedName.FindStringSubmatch(line); m != nil && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+		if m := printedName().FindStringSubmatch(line); m != nil && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 			script := &evidence.Script{File: safetext.Clean(filepath.Base(name)), Resource: m[1], Origin: evidence.Origin{Source: name, Line: i + 1}}
 			if strings.TrimSpace(m[2]) != "" {
 				script.Addresses = strings.Count(m[2], ",") + 1

@@ -3,16 +3,17 @@ package sparkconf
 import (
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // A foreignForm is one that lint cannot read, but can name.
 type foreignForm struct {
 	title      string
 	extensions []string
-	content    *regexp.Regexp
+	content    lazy.Pattern
 	advice     string
 }
 
@@ -22,16 +23,16 @@ const copyOut = "copy the command or the settings into a file of their own"
 var foreignForms = []foreignForm{
 	{
 		title:   "a log",
-		content: regexp.MustCompile(`(?m)^\[?\d{2,4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d.{0,60}\b(?:INFO|WARN|ERROR|DEBUG)|^\s+at [\w.$]+\(\w+\.(?:java|scala):\d+\)|^\{"ts":`),
+		content: logMessage,
 		advice:  "`gpudoctor check` reads logs",
 	},
-	{title: "Terraform", extensions: []string{".tf", ".tfvars", ".hcl"}, content: regexp.MustCompile(`(?m)^(?:resource|module|variable|provider) "\w+".*\{$`)},
-	{title: "HTML", extensions: []string{".html", ".htm"}, content: regexp.MustCompile(`(?i)\A\s*<(?:!doctype html|html)`)},
-	{title: "XML, and none of YARN's files", content: regexp.MustCompile(`\A\s*<(?:\?xml|!--|[\w:-]+(?:>\s*<| \w+[=:]))`)},
-	{title: "Markdown", extensions: []string{".md", ".markdown", ".mdx", ".rmd"}, content: regexp.MustCompile("(?m)^(?:[A-Z].*\n+```|#{2,4} \\w.*\n\n[A-Z][a-z]+ )")},
+	{title: "Terraform", extensions: []string{".tf", ".tfvars", ".hcl"}, content: lazy.Regexp(`(?m)^(?:resource|module|variable|provider) "\w+".*\{$`)},
+	{title: "HTML", extensions: []string{".html", ".htm"}, content: lazy.Regexp(`(?i)\A\s*<(?:!doctype html|html)`)},
+	{title: "XML, and none of YARN's files", content: lazy.Regexp(`\A\s*<(?:\?xml|!--|[\w:-]+(?:>\s*<| \w+[=:]))`)},
+	{title: "Markdown", extensions: []string{".md", ".markdown", ".mdx", ".rmd"}, content: lazy.Regexp("(?m)^(?:[A-Z].*\n+```|#{2,4} \\w.*\n\n[A-Z][a-z]+ )")},
 	{title: "a document", extensions: []string{".rst", ".adoc", ".tex", ".rtf"}},
-	{title: "a Dockerfile", content: regexp.MustCompile(`(?m)^FROM \S+(?: (?i:as) \S+)?$`)},
-	{title: "a Makefile", content: regexp.MustCompile(`(?m)^\.PHONY:|^[\w-]+:.*\n\t\S`)},
+	{title: "a Dockerfile", content: lazy.Regexp(`(?m)^FROM \S+(?: (?i:as) \S+)?$`)},
+	{title: "a Makefile", content: lazy.Regexp(`(?m)^\.PHONY:|^[\w-]+:.*\n\t\S`)},
 	{title: "an R program", extensions: []string{".r"}},
 	{title: "SQL", extensions: []string{".sql"}},
 	{title: "TOML", extensions: []string{".toml"}},
@@ -54,11 +55,11 @@ func isForeignName(name string) bool {
 	return slices.ContainsFunc(foreignForms, func(f foreignForm) bool { return f.isNamed(name) })
 }
 
-var fencedBlock = regexp.MustCompile("(?s)```.*?```")
+var fencedBlock = lazy.Regexp("(?s)```.*?```")
 
 // isForeign goes by the file's name. A block of code with nothing around it is read, whatever the file is called.
 func isForeign(name, text string) bool {
-	return isForeignName(name) && strings.TrimSpace(fencedBlock.ReplaceAllString(text, "")) != "" && !databricksStart.MatchString(text)
+	return isForeignName(name) && strings.TrimSpace(fencedBlock().ReplaceAllString(text, "")) != "" && !databricksStart().MatchString(text)
 }
 
 func refuseForeign(name, text string) (File, error) { return File{}, foreignRefusal(name, text) }
@@ -67,7 +68,7 @@ func refuseForeign(name, text string) (File, error) { return File{}, foreignRefu
 func foreignRefusal(name, text string) error {
 	i := slices.IndexFunc(foreignForms, func(f foreignForm) bool { return f.isNamed(name) })
 	if i < 0 {
-		i = slices.IndexFunc(foreignForms, func(f foreignForm) bool { return f.content != nil && f.content.MatchString(text) })
+		i = slices.IndexFunc(foreignForms, func(f foreignForm) bool { return f.content != nil && f.content().MatchString(text) })
 	}
 	switch {
 	case i >= 0:
@@ -78,11 +79,13 @@ func foreignRefusal(name, text string) error {
 	return nil
 }
 
+// A sentence starts with words, where a setting starts with a dotted key and a command soon has an option.
+const sentenceStart = `^[ \t]*(?:(?:[*>-]|\d+\.) +)?\p{Lu}[\pL']*,?(?: [\pL\d'(][\pL\d'()-]*[,:.]?){2}`
+
 var (
-	// sentence starts with words, where a setting starts with a dotted key and a command soon has an option.
-	sentence      = regexp.MustCompile(`^[ \t]*(?:(?:[*>-]|\d+\.) +)?\p{Lu}[\pL']*,?(?: [\pL\d'(][\pL\d'()-]*[,:.]?){2}`)
-	sentenceLines = regexp.MustCompile(`(?m)` + sentence.String() + `.*`)
-	logMessage    = foreignForms[0].content
+	sentence      = lazy.Regexp(sentenceStart)
+	sentenceLines = lazy.Regexp(`(?m)` + sentenceStart + `.*`)
+	logMessage    = lazy.Regexp(`(?m)^\[?\d{2,4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d.{0,60}\b(?:INFO|WARN|ERROR|DEBUG)|^\s+at [\w.$]+\(\w+\.(?:java|scala):\d+\)|^\{"ts":`)
 )
 
 // isProse reports whether a quarter of a text's lines, comments aside, are sentences.
@@ -93,7 +96,7 @@ func isProse(text string) bool {
 		if !SetsNothing(line) {
 			lines++
 		}
-		if sentence.MatchString(line) {
+		if sentence().MatchString(line) {
 			sentences++
 		}
 	}
@@ -101,4 +104,4 @@ func isProse(text string) bool {
 }
 
 // isAboutSettings is true of a text that may quote settings, but is no file of them.
-func isAboutSettings(text string) bool { return isProse(text) || logMessage.MatchString(text) }
+func isAboutSettings(text string) bool { return isProse(text) || logMessage().MatchString(text) }

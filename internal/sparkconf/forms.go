@@ -33,21 +33,21 @@ func forms() []form {
 		{title: "a Jupyter notebook", recognises: isJupyter, read: readJupyter},
 		{
 			title:      "a Databricks notebook",
-			recognises: func(_, text string) bool { return databricksStart.MatchString(text) },
+			recognises: func(_, text string) bool { return databricksStart().MatchString(text) },
 			read:       readDatabricks,
 		},
 		{title: "a file that its name rules out", recognises: isForeign, read: refuseForeign},
 		{kind: Code, title: "a program", recognises: isCode, read: readCode, setting: writeCode},
 		{
 			title:      "a Windows script",
-			recognises: func(_, text string) bool { return windowsLine.MatchString(text) },
+			recognises: func(_, text string) bool { return windowsLine().MatchString(text) },
 			read:       refuse("it is a Windows batch or PowerShell script, which lint cannot read: put `gpudoctor lint --` before its spark-submit, and run that"),
 		},
 		{title: "YARN's configuration", recognises: isSite, read: readSite},
 		{
 			kind:       Gcloud,
 			title:      "gcloud's --properties",
-			recognises: func(_, text string) bool { return pastedProperties.MatchString(text) },
+			recognises: func(_, text string) bool { return pastedProperties().MatchString(text) },
 			read:       readPastedProperties,
 			setting:    writeGcloudProperty,
 			whole:      writeGcloud,
@@ -135,7 +135,7 @@ func ReadFile(name string, in io.Reader) (File, error) {
 // ReadJSON is ReadFile for a service's answer, whose form need not be guessed. That takes most of ReadFile's time.
 func ReadJSON(name string, in io.Reader) (File, error) {
 	text, err := readText(name, in)
-	if err != nil || !mentionsSettings.MatchString(text) {
+	if err != nil || !mentionsSettings().MatchString(text) {
 		return File{}, err
 	}
 	return readStructured(name, text)

@@ -2,23 +2,23 @@ package sparkconf
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
-	gcloudCluster    = regexp.MustCompile(` dataproc (?:clusters (?:gke )?create|workflow-templates set-managed-cluster) `)
-	gcloudJob        = regexp.MustCompile(` dataproc (?:jobs submit|workflow-templates add-job) (?:.* )?(?:spark|pyspark|spark-sql|spark-r) `)
-	gcloudServerless = regexp.MustCompile(` dataproc (?:batches submit|sessions create) `)
+	gcloudCluster    = lazy.Regexp(` dataproc (?:clusters (?:gke )?create|workflow-templates set-managed-cluster) `)
+	gcloudJob        = lazy.Regexp(` dataproc (?:jobs submit|workflow-templates add-job) (?:.* )?(?:spark|pyspark|spark-sql|spark-r) `)
+	gcloudServerless = lazy.Regexp(` dataproc (?:batches submit|sessions create) `)
 	// A list that starts with ^#^ is separated by # and not by commas.
-	ownDelimiter = regexp.MustCompile(`^\^([^^]+)\^`)
+	ownDelimiter = lazy.Regexp(`^\^([^^]+)\^`)
 	// A cluster's property starts with the file that it is for, as in yarn:.
-	filePrefix = regexp.MustCompile(`^[\w-]+:`)
+	filePrefix = lazy.Regexp(`^[\w-]+:`)
 )
 
 const propertiesFlag = "--properties"
@@ -82,19 +82,19 @@ func readGcloud(words []word) *Document {
 	c := &toolCommand{words: words, taken: map[int]bool{}}
 	d := &Document{Kind: Gcloud, Origin: words[0].at, delimiter: ","}
 	switch {
-	case gcloudCluster.MatchString(line):
+	case gcloudCluster().MatchString(line):
 		isCustom := c.value("--image").value != "" || c.value("--image-family").value != "" || strings.Contains(c.value("--metadata").value, "startup-script")
 		d.setDataprocCluster(c.value("--image-version").value, c.value("--initialization-actions").value, isCustom)
-		d.cluster, _, _ = strings.Cut(line[gcloudCluster.FindStringIndex(line)[1]:], " ")
+		d.cluster, _, _ = strings.Cut(line[gcloudCluster().FindStringIndex(line)[1]:], " ")
 		if strings.Contains(line, " gke ") {
 			d.Platform = spark.OnDataprocUnseen.With(evidence.KeyMaster, "k8s://")
 		}
 		d.readProperties(c, true)
-	case gcloudJob.MatchString(line):
+	case gcloudJob().MatchString(line):
 		d.Platform = spark.OnDataprocUnseen
 		d.cluster = c.value("--cluster").value
 		d.readProperties(c, false)
-	case gcloudServerless.MatchString(line):
+	case gcloudServerless().MatchString(line):
 		d.readProperties(c, true)
 		d.setDataprocServerless()
 	default:
@@ -114,7 +114,7 @@ func readGcloud(words []word) *Document {
 	return d
 }
 
-var pastedProperties = regexp.MustCompile(`^(\s*)--properties[= ]`)
+var pastedProperties = lazy.Regexp(`^(\s*)--properties[= ]`)
 
 // readPastedProperties reads the flag with no command, as one for a cluster that may have anything else set up.
 func readPastedProperties(name, text string) (File, error) {
@@ -122,7 +122,7 @@ func readPastedProperties(name, text string) (File, error) {
 	if strings.Contains(text, sparkPrefix+"spark.") {
 		command = "gcloud dataproc clusters create cluster --image=unknown "
 	}
-	start := pastedProperties.FindStringSubmatchIndex(text)[3]
+	start := pastedProperties().FindStringSubmatchIndex(text)[3]
 	file, err := readScript(name, text[:start]+command+text[start:])
 	for _, d := range file.Jobs {
 		d.isExcerpt = true
@@ -137,7 +137,7 @@ func (d *Document) readProperties(c *toolCommand, takesPrefix bool) {
 	for i, list := range lists {
 		// To write the list out again would put values in place of the script's variables.
 		d.isExcerpt = d.isExcerpt || list.unresolved || strings.Contains(list.text, "$") || len(lists) > 1 || len(list.lineMarks) > 1
-		for next := ends[i] + 1; strings.HasSuffix(list.value, ",") && next < len(c.words) && dottedProperty.MatchString(c.words[next].value); next++ {
+		for next := ends[i] + 1; strings.HasSuffix(list.value, ",") && next < len(c.words) && dottedProperty().MatchString(c.words[next].value); next++ {
 			key, _, _ := strings.Cut(c.words[next].value, "=")
 			d.addMistake(evidence.SpacedProperties, "the space before "+key, "", c.words[next].at)
 			d.readList(list, takesPrefix)
@@ -153,12 +153,12 @@ func (d *Document) readProperties(c *toolCommand, takesPrefix bool) {
 	}
 }
 
-var dottedProperty = regexp.MustCompile(`^(?:[\w-]+:)?\w+\.[\w./-]+=`)
+var dottedProperty = lazy.Regexp(`^(?:[\w-]+:)?\w+\.[\w./-]+=`)
 
 func (d *Document) readList(list word, takesPrefix bool) {
 	delimiter := ","
 	offset := 0
-	if m := ownDelimiter.FindStringSubmatch(list.value); m != nil {
+	if m := ownDelimiter().FindStringSubmatch(list.value); m != nil {
 		delimiter = m[1]
 		d.delimiter = delimiter
 		offset = len(m[0])
@@ -222,7 +222,7 @@ func (d *Document) keepOtherWords(c *toolCommand) {
 		case len(launcher) == i && !strings.HasPrefix(w.value, "--"):
 			launcher = append(launcher, w.text)
 			continue
-		case w.unresolved && !isFlagsValue && !strings.HasPrefix(w.value, "--") && !applicationFile.MatchString(w.value):
+		case w.unresolved && !isFlagsValue && !strings.HasPrefix(w.value, "--") && !applicationFile().MatchString(w.value):
 			d.markUnread(w.value+" may hold more options", w.at)
 		}
 		d.trailingWords = append(d.trailingWords, w)
@@ -234,7 +234,7 @@ func writeGcloudProperty(d *Document, e entry) string {
 	if e.option != "" {
 		return e.option + "=" + shellWord(e.Value, e.unresolved && strings.ContainsAny(e.Value, "$`"))
 	}
-	if filePrefix.MatchString(e.Key) {
+	if filePrefix().MatchString(e.Key) {
 		return e.Key + "=" + e.Value
 	}
 	return d.keyPrefix + e.Key + "=" + e.Value

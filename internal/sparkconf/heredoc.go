@@ -52,7 +52,7 @@ func (s *script) readEmbedded(text string, at syntax.Node) File {
 		return File{}
 	}
 	file, err := parseEmbedded(s.name, text, s.at(at).Line)
-	if err != nil && startsAsTree.MatchString(text) && namesSettings.MatchString(text) {
+	if err != nil && startsAsTree().MatchString(text) && namesSettings().MatchString(text) {
 		d := &Document{Kind: SettingsMap, Origin: s.at(at)}
 		d.markUnread("A here-document with settings is not valid JSON or YAML, and was not read", d.Origin)
 		return File{Jobs: []*Document{d}}

@@ -1,19 +1,19 @@
 package sparkconf
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf/program"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const importOf = `(?m)^[ \t]*(?:from|import)[ \t]+`
 
 // gpuImports find the libraries that use a GPU by themselves. Those that train in a barrier stage come first, as they say more.
-var gpuImports = []*regexp.Regexp{
-	regexp.MustCompile(importOf + `(xgboost\.spark|spark_rapids_ml|ml\.dmlc\.xgboost4j\.scala\.spark)\b.*`),
-	regexp.MustCompile(importOf + `(xgboost|lightgbm|torch|pyspark\.ml\.torch|tensorflow|keras|onnxruntime|cupy|cuml|horovod|sentence_transformers|transformers)\b.*`),
+var gpuImports = []lazy.Pattern{
+	lazy.Regexp(importOf + `(xgboost\.spark|spark_rapids_ml|ml\.dmlc\.xgboost4j\.scala\.spark)\b.*`),
+	lazy.Regexp(importOf + `(xgboost|lightgbm|torch|pyspark\.ml\.torch|tensorflow|keras|onnxruntime|cupy|cuml|horovod|sentence_transformers|transformers)\b.*`),
 }
 
 // noteLibrary tells a program's own sessions which such library it imports.
@@ -29,7 +29,7 @@ func noteLibrary(jobs []*Document, name string, sources ...program.Source) {
 func importedLibrary(name string, sources []program.Source) evidence.Import {
 	for i, pattern := range gpuImports {
 		for _, source := range sources {
-			at := pattern.FindStringSubmatchIndex(source.Text)
+			at := pattern().FindStringSubmatchIndex(source.Text)
 			if at == nil {
 				continue
 			}

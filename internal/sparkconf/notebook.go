@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf/program"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // A notebook has its cells' lines in one sequence, by which they are numbered while it is read.
@@ -35,12 +35,12 @@ func hasJupyterName(name string) bool { return strings.EqualFold(filepath.Ext(na
 type place struct{ line, cell int }
 
 var (
-	jupyterStart = regexp.MustCompile(`\A\s*\{`)
-	jupyterCell  = regexp.MustCompile(`"cell_type"\s*:`)
+	jupyterStart = lazy.Regexp(`\A\s*\{`)
+	jupyterCell  = lazy.Regexp(`"cell_type"\s*:`)
 )
 
 func isJupyter(name, text string) bool {
-	return hasJupyterName(name) || jupyterStart.MatchString(text) && jupyterCell.MatchString(text)
+	return hasJupyterName(name) || jupyterStart().MatchString(text) && jupyterCell().MatchString(text)
 }
 
 var kernels = map[string]program.Language{"": program.Python, "python": program.Python, "pyspark": program.Python, "scala": program.Scala, "java": program.Java}
@@ -83,15 +83,15 @@ func readJupyter(name, text string) (File, error) {
 }
 
 var (
-	databricksStart = regexp.MustCompile(`\A\s*(#|//|--) Databricks notebook source`)
-	databricksBreak = regexp.MustCompile(`^(?:#|//|--) COMMAND -+\s*$`)
-	databricksTitle = regexp.MustCompile(`^(?:#|//|--) (?:DBTITLE|Databricks notebook source)`)
-	databricksMagic = regexp.MustCompile(`^(?:#|//|--) MAGIC ?`)
+	databricksStart = lazy.Regexp(`\A\s*(#|//|--) Databricks notebook source`)
+	databricksBreak = lazy.Regexp(`^(?:#|//|--) COMMAND -+\s*$`)
+	databricksTitle = lazy.Regexp(`^(?:#|//|--) (?:DBTITLE|Databricks notebook source)`)
+	databricksMagic = lazy.Regexp(`^(?:#|//|--) MAGIC ?`)
 )
 
 // readDatabricks reads a notebook that was exported as source. Its cells in other languages are comments.
 func readDatabricks(name, text string) (File, error) {
-	comment := databricksStart.FindStringSubmatch(text)[1]
+	comment := databricksStart().FindStringSubmatch(text)[1]
 	n := &notebook{name: name, language: map[string]program.Language{"#": program.Python, "//": program.Scala}[comment]}
 	var lines []string
 	var places []place
@@ -99,13 +99,13 @@ func readDatabricks(name, text string) (File, error) {
 	for line := range strings.SplitSeq(text, "\n") {
 		at.line++
 		switch {
-		case databricksBreak.MatchString(line):
+		case databricksBreak().MatchString(line):
 			n.addCell(lines, places)
 			lines = nil
 			places = nil
 			at.cell++
-		case !databricksTitle.MatchString(line):
-			lines = append(lines, databricksMagic.ReplaceAllString(line, ""))
+		case !databricksTitle().MatchString(line):
+			lines = append(lines, databricksMagic().ReplaceAllString(line, ""))
 			places = append(places, at)
 		}
 	}
@@ -115,14 +115,14 @@ func readDatabricks(name, text string) (File, error) {
 
 var (
 	// Jupyter's cell magics have two signs, and Databricks' one.
-	cellMagic = regexp.MustCompile(`^\s*(?:%%(\w+)|%(python|scala|sh|sql|md|r|fs)\b)(.*)`)
+	cellMagic = lazy.Regexp(`^\s*(?:%%(\w+)|%(python|scala|sh|sql|md|r|fs)\b)(.*)`)
 	// cellLanguages has the magics whose cells are code. The JSON of %%configure reads as a Python dictionary.
 	cellLanguages = map[string]program.Language{
 		"configure": program.Python, "init_spark": program.Python, "pyspark": program.Python, "python": program.Python, "scala": program.Scala,
 	}
 	// wrappingMagics run their cell in the notebook's own language.
 	wrappingMagics = []string{"time", "timeit", "capture", "spark", "local", "prun"}
-	setStatement   = regexp.MustCompile(`(?i)^\s*SET\s+spark\.[^"\\]*$`)
+	setStatement   = lazy.Regexp(`(?i)^\s*SET\s+spark\.[^"\\]*$`)
 )
 
 func (n *notebook) addCell(lines []string, places []place) {
@@ -136,7 +136,7 @@ func (n *notebook) addCell(lines []string, places []place) {
 		return
 	}
 	language := n.language
-	if m := cellMagic.FindStringSubmatch(lines[start]); m != nil {
+	if m := cellMagic().FindStringSubmatch(lines[start]); m != nil {
 		magic := m[1] + m[2]
 		lines[start] = ""
 		switch brace := strings.Index(m[3], "{"); {
@@ -164,7 +164,7 @@ func (n *notebook) addCell(lines []string, places []place) {
 // addSQL reads a cell's SET statements as the calls that they stand for.
 func (n *notebook) addSQL(lines []string, first int) {
 	for i, line := range lines {
-		if setStatement.MatchString(line) {
+		if setStatement().MatchString(line) {
 			n.sources = append(n.sources, program.Source{Text: `spark.sql("` + line + `")`, Language: program.Python, Line: first + i})
 		}
 	}
@@ -183,17 +183,17 @@ func (n *notebook) addFile(text string, first int) {
 }
 
 var (
-	shellEscape = regexp.MustCompile(`^(\s*(?:\w+ *= *)?)!([^=].*)`)
-	lineMagic   = regexp.MustCompile(`^(\s*)%([A-Za-z]\w*)(?: +(.*))?$`)
-	envMagic    = regexp.MustCompile(`^(\w+)[ =]+["']?([^"\\]*?)["']?\s*$`)
+	shellEscape = lazy.Regexp(`^(\s*(?:\w+ *= *)?)!([^=].*)`)
+	lineMagic   = lazy.Regexp(`^(\s*)%([A-Za-z]\w*)(?: +(.*))?$`)
+	envMagic    = lazy.Regexp(`^(\w+)[ =]+["']?([^"\\]*?)["']?\s*$`)
 	// IPython puts the value of {expression} into a shell's line.
-	pythonField = regexp.MustCompile(`(^|[^$])\{[^{}]+\}`)
+	pythonField = lazy.Regexp(`(^|[^$])\{[^{}]+\}`)
 )
 
 // takeMagics reads a cell's ! and % lines, and leaves Python in their place.
 func (n *notebook) takeMagics(lines []string, first int) {
 	for i := 0; i < len(lines); i++ {
-		if m := shellEscape.FindStringSubmatch(lines[i]); m != nil {
+		if m := shellEscape().FindStringSubmatch(lines[i]); m != nil {
 			start := i
 			command := []string{m[2]}
 			for strings.HasSuffix(lines[i], `\`) && i+1 < len(lines) {
@@ -202,19 +202,19 @@ func (n *notebook) takeMagics(lines []string, first int) {
 			}
 			clear(lines[start : i+1])
 			lines[start] = m[1] + "None"
-			text := pythonField.ReplaceAllString(strings.Join(command, "\n"), "${1}"+evidence.Computed)
+			text := pythonField().ReplaceAllString(strings.Join(command, "\n"), "${1}"+evidence.Computed)
 			if s, err := parseScript(n.name, text); err == nil {
 				n.scripts = append(n.scripts, movedDown(s.jobs(), first+start)...)
 			}
-		} else if m := lineMagic.FindStringSubmatch(lines[i]); m != nil {
+		} else if m := lineMagic().FindStringSubmatch(lines[i]); m != nil {
 			lines[i] = m[1] + magicAsPython(m[2], m[3])
 		}
 	}
 }
 
 func magicAsPython(magic, argument string) string {
-	if m := envMagic.FindStringSubmatch(argument); m != nil && (magic == "env" || magic == "set_env") {
-		return `os.environ["` + m[1] + `"] = "` + pythonField.ReplaceAllString(m[2], "${1}"+evidence.Computed) + `"`
+	if m := envMagic().FindStringSubmatch(argument); m != nil && (magic == "env" || magic == "set_env") {
+		return `os.environ["` + m[1] + `"] = "` + pythonField().ReplaceAllString(m[2], "${1}"+evidence.Computed) + `"`
 	}
 	if magic == "time" {
 		return argument

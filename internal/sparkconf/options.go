@@ -2,13 +2,13 @@ package sparkconf
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Word processors and web pages turn "--" into a dash, and straight quotes into curly ones.
@@ -46,7 +46,7 @@ func (p *parser) removeCurlyQuotes() {
 			}
 			return r
 		}, w.value)
-		if plain != w.value && (setting.MatchString(plain) || w.value != p.words[i].value || isSparkOption(p.words[i-1].value) && p.words[i-1].value != "--name") {
+		if plain != w.value && (setting().MatchString(plain) || w.value != p.words[i].value || isSparkOption(p.words[i-1].value) && p.words[i-1].value != "--name") {
 			p.words[i] = w.with(plain)
 			p.addMistake(evidence.CurlyQuotes, w.value, p.words[i].text, w.at)
 		}
@@ -81,7 +81,7 @@ func (p *parser) option(w word) {
 			return
 		}
 	}
-	if key, _, _ := strings.Cut(value.value, "="); slices.Contains(listOptions, name) || name == "--conf" && listKey.MatchString(key) {
+	if key, _, _ := strings.Cut(value.value, "="); slices.Contains(listOptions, name) || name == "--conf" && listKey().MatchString(key) {
 		value = p.list(name, value)
 	}
 	p.add(name, p.javaOptions(name, value))
@@ -104,13 +104,13 @@ func (p *parser) unknownOption(w word, name string) string {
 	case meant == "" && p.shell && !p.python:
 		// spark-shell, spark-sql and the servers have options of their own.
 		p.arguments = append(p.arguments, w)
-		if w.value == "--hiveconf" && setting.MatchString(p.peek().value) {
+		if w.value == "--hiveconf" && setting().MatchString(p.peek().value) {
 			p.arguments = append(p.arguments, p.take())
 		}
 		return ""
 	case slices.Contains(switches, meant):
 		p.entries = append(p.entries, entry{option: meant, text: meant})
-	case meant == "" && !strings.Contains(w.value, "=") && p.next+1 < len(p.words) && !looksLikeOption(p.peek().value) && !applicationFile.MatchString(p.peek().value):
+	case meant == "" && !strings.Contains(w.value, "=") && p.next+1 < len(p.words) && !looksLikeOption(p.peek().value) && !applicationFile().MatchString(p.peek().value):
 		p.take()
 	}
 	p.addMistake(evidence.UnknownOption, name, meant, w.at)
@@ -143,7 +143,7 @@ func nearestOption(bare string) string {
 // keyAndValue joins `key value`, `key = value` and `key= value`. It returns an empty word for a key with no value.
 func (p *parser) keyAndValue(w word) word {
 	_, value, found := strings.Cut(w.value, "=")
-	if ellipsis.MatchString(w.value) {
+	if ellipsis().MatchString(w.value) {
 		p.markUnread(w.value+" may stand for more options", w.at)
 		return w
 	}
@@ -152,10 +152,10 @@ func (p *parser) keyAndValue(w word) word {
 	}
 	isValue := func(next word) bool {
 		isLast := p.next == len(p.words)-1 && !p.shell
-		return next.value != "" && !strings.HasPrefix(next.value, "--") && !slices.Contains(switches, next.value) && next.value != "-c" && (!isLast || !applicationFile.MatchString(next.value))
+		return next.value != "" && !strings.HasPrefix(next.value, "--") && !slices.Contains(switches, next.value) && next.value != "-c" && (!isLast || !applicationFile().MatchString(next.value))
 	}
 	// An empty value is allowed, so a word after one is taken for its value only if an option or a file follows it.
-	if found && (!isValue(p.peek()) || applicationFile.MatchString(p.peek().value) || p.peek().unresolved) {
+	if found && (!isValue(p.peek()) || applicationFile().MatchString(p.peek().value) || p.peek().unresolved) {
 		return w
 	}
 	written := w.text
@@ -181,7 +181,7 @@ func (p *parser) keyAndValue(w word) word {
 	return corrected
 }
 
-var listKey = regexp.MustCompile(`^spark\.(?:jars|jars\.packages|files|plugins|sql\.extensions|\w+\.extraClassPath)$`)
+var listKey = lazy.Regexp(`^spark\.(?:jars|jars\.packages|files|plugins|sql\.extensions|\w+\.extraClassPath)$`)
 
 // list joins the items that a space after or before a comma has split off.
 func (p *parser) list(option string, w word) word {
@@ -206,11 +206,11 @@ func (p *parser) list(option string, w word) word {
 
 // isLastFile reports whether the next word can be the application, and nothing after it is Spark's.
 func (p *parser) isLastFile(next word) bool {
-	return !p.shell && !strings.Contains(next.value, ",") && (next.unresolved || programFile.MatchString(next.value)) && !p.fileAhead(p.next+1) &&
+	return !p.shell && !strings.Contains(next.value, ",") && (next.unresolved || programFile().MatchString(next.value)) && !p.fileAhead(p.next+1) &&
 		!slices.ContainsFunc(p.words[p.next+1:], func(w word) bool { return w.unresolved || isSparkOption(w.value) })
 }
 
-var jvmOption = regexp.MustCompile(`^-(?:[DX]|verbose:|javaagent:|ea$)`)
+var jvmOption = lazy.Regexp(`^-(?:[DX]|verbose:|javaagent:|ea$)`)
 
 // javaOptions joins JVM options that were not quoted.
 func (p *parser) javaOptions(option string, w word) word {
@@ -219,7 +219,7 @@ func (p *parser) javaOptions(option string, w word) word {
 	}
 	written := w.text
 	first := p.next
-	for jvmOption.MatchString(p.peek().value) {
+	for jvmOption().MatchString(p.peek().value) {
 		written += " " + p.peek().text
 		w = w.join(" ", p.take())
 	}

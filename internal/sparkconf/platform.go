@@ -3,12 +3,12 @@ package sparkconf
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Platform returns what lies under all the layers. A cluster's own definition, which is lowest, knows best.
@@ -45,7 +45,7 @@ func (l Layers) GuessPlatform() (p spark.Platform, reason string) {
 		return p, ""
 	}
 	for _, key := range c.Keys("spark.") {
-		if strings.HasPrefix(key, "spark.databricks.") || onlyOnDatabricks.MatchString(c.Get(key)) {
+		if strings.HasPrefix(key, "spark.databricks.") || onlyOnDatabricks().MatchString(c.Get(key)) {
 			return spark.OnDatabricks, "it sets " + key + ", and names no cluster manager"
 		}
 	}
@@ -68,7 +68,7 @@ func isDatabricksRecipe(c *evidence.Conf, path string) bool {
 	return len(c.Keys("spark.rapids.")) > 0
 }
 
-var onlyOnDatabricks = regexp.MustCompile(`daemon_databricks|(?:^|[:,])/(?:databricks|dbfs|local_disk0)/|\bdbfs:`)
+var onlyOnDatabricks = lazy.Regexp(`daemon_databricks|(?:^|[:,])/(?:databricks|dbfs|local_disk0)/|\bdbfs:`)
 
 // RunsOn reports whether a job may be meant for the cluster that another document defines.
 func (d *Document) RunsOn(cluster *Document) bool {
@@ -88,11 +88,11 @@ func (l Layers) HasValues() bool {
 		slices.ContainsFunc(l, func(d *Document) bool { return slices.ContainsFunc(d.entries, isKnown) })
 }
 
-var releasesFolder = regexp.MustCompile(`/spark-(\d\.\d\.\d+)(?:-bin[\w.-]*)?/s?bin/`)
+var releasesFolder = lazy.Regexp(`/spark-(\d\.\d\.\d+)(?:-bin[\w.-]*)?/s?bin/`)
 
 // sparkInPath returns the version in a launcher's path, as in /opt/spark-3.5.5-bin-hadoop3/bin/spark-submit, or "".
 func sparkInPath(launcher string) string {
-	if m := releasesFolder.FindStringSubmatch(launcher); m != nil {
+	if m := releasesFolder().FindStringSubmatch(launcher); m != nil {
 		return m[1]
 	}
 	return ""

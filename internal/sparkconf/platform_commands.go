@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +12,14 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
-	platformTool = regexp.MustCompile(`(?m)^[^#\n]*\b(?:gcloud (?:\S+ ){0,4}dataproc|aws (?:\S+ ){0,4}emr(?:-\w+)?|databricks (?:clusters|jobs|runs))\s`)
+	platformTool = lazy.Regexp(`(?m)^[^#\n]*\b(?:gcloud (?:\S+ ){0,4}dataproc|aws (?:\S+ ){0,4}emr(?:-\w+)?|databricks (?:clusters|jobs|runs))\s`)
 	// The AWS CLI's short form of a step, and what it and Databricks' put before a file's path.
-	stepArguments = regexp.MustCompile(`(?s)\bArgs=\[(.*)\]`)
-	fileMark      = regexp.MustCompile(`^(?:file://|@)`)
+	stepArguments = lazy.Regexp(`(?s)\bArgs=\[(.*)\]`)
+	fileMark      = lazy.Regexp(`^(?:file://|@)`)
 	// fileFlags take JSON, or the name of a file of it.
 	fileFlags = []string{"--configurations", "--cli-input-json", "--cli-input-yaml", "--configuration-overrides", "--json", "--json-file"}
 )
@@ -37,7 +37,9 @@ func ParsePlatformCommand(argv []string) []*Document {
 
 // toolAt returns the index of the word that starts a platform's own tool, or -1.
 func toolAt(words []word) int {
-	at := slices.IndexFunc(words, func(w word) bool { return !wrapper.MatchString(path.Base(w.value)) && !assigns.MatchString(w.value) })
+	at := slices.IndexFunc(words, func(w word) bool {
+		return !wrapper().MatchString(path.Base(w.value)) && !assigns().MatchString(w.value)
+	})
 	if at < 0 {
 		return -1
 	}
@@ -90,7 +92,7 @@ func (s *script) jsonArguments(words []word, tool string) {
 			w = w.tail(len(name) + 1)
 		}
 		value := strings.TrimSpace(w.value)
-		switch step := stepArguments.FindStringSubmatch(value); {
+		switch step := stepArguments().FindStringSubmatch(value); {
 		case strings.HasPrefix(value, "{"), strings.HasPrefix(value, "["):
 			// A word of several lines does not keep its text.
 			hasVariables = hasVariables || strings.Contains(w.text, "$") || strings.Contains(w.value, "\n")
@@ -125,12 +127,12 @@ func (s *script) namedElsewhere(flag string, value word, tool string) {
 		d.Kind = DatabricksCluster
 		d.Platform = spark.OnDatabricks
 	}
-	d.Include = fileMark.ReplaceAllString(value.value, "")
+	d.Include = fileMark().ReplaceAllString(value.value, "")
 	d.Unread = evidence.Fact{Text: "What " + flag + " names could not be read here", Origin: value.at}
 	s.commands = append(s.commands, d)
 }
 
-var sparkStep = regexp.MustCompile(`(?i)\bType=["']?spark\b`)
+var sparkStep = lazy.Regexp(`(?i)\bType=["']?spark\b`)
 
 // shortStep reads a step such as Type=Spark,Args=[--conf,spark.a=b,job.py].
 func (s *script) shortStep(step word, list string) {
@@ -141,7 +143,7 @@ func (s *script) shortStep(step word, list string) {
 	if err != nil {
 		return
 	}
-	if sparkStep.MatchString(step.value) {
+	if sparkStep().MatchString(step.value) {
 		arguments = slices.Insert(arguments, 0, "spark-submit")
 	}
 	var words []word

@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
-	keyThenValue = regexp.MustCompile(`((?:--conf|-c)[ =]+)?["'` + curlyQuotes + `]?(-*D?)(\w[\w./-]*)([ =:]+)`)
-	optionName   = regexp.MustCompile(`^(?:--[A-Za-z][\w.-]*|-[A-Za-z]|--)$`)
-	named        = regexp.MustCompile(`^(-*[\w.-]+)=(.*)$`)
+	keyThenValue = lazy.Regexp(`((?:--conf|-c)[ =]+)?["'` + curlyQuotes + `]?(-*D?)(\w[\w./-]*)([ =:]+)`)
+	optionName   = lazy.Regexp(`^(?:--[A-Za-z][\w.-]*|-[A-Za-z]|--)$`)
+	named        = lazy.Regexp(`^(-*[\w.-]+)=(.*)$`)
 	// A comment of plain words, and one that switches a setting off.
-	prose            = regexp.MustCompile(`^(?:[\s#!=:;,.()"'/*-]|\b(?:\pL\p{Ll}*|\p{Lu}{2,5}s?|\d{1,4})\b)*$`)
-	dottedName       = regexp.MustCompile(`\w\.\pL|\w=`)
-	commentedSetting = regexp.MustCompile(`^\s*[#!]+\s*(\w+\.[\w./-]+)[\s=:]+(.*?)\s*$`)
+	prose            = lazy.Regexp(`^(?:[\s#!=:;,.()"'/*-]|\b(?:\pL\p{Ll}*|\p{Lu}{2,5}s?|\d{1,4})\b)*$`)
+	dottedName       = lazy.Regexp(`\w\.\pL|\w=`)
+	commentedSetting = lazy.Regexp(`^\s*[#!]+\s*(\w+\.[\w./-]+)[\s=:]+(.*?)\s*$`)
 )
 
 // printable makes the text of a mistake safe to show. It masks everything after a key whose value is not harmless,
 // because in a malformed option nothing tells where the value ends.
 func printable(text string) string {
 	text = safetext.JavaOptions(safetext.Printable(text))
-	for _, m := range keyThenValue.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range keyThenValue().FindAllStringSubmatchIndex(text, -1) {
 		afterConf := m[2] >= 0
 		lead := text[m[4]:m[5]]
 		key := text[m[6]:m[7]]
@@ -42,7 +43,7 @@ func printable(text string) string {
 
 // maskedWord masks a word whose role in the command is not known, as it may be one of the application's arguments.
 func maskedWord(text string) string {
-	if bare := strings.Trim(text, "\\ \t"); optionName.MatchString(bare) || named.MatchString(bare) && !looksLikeOption(bare) || isHarmlessValue("", bare) {
+	if bare := strings.Trim(text, "\\ \t"); optionName().MatchString(bare) || named().MatchString(bare) && !looksLikeOption(bare) || isHarmlessValue("", bare) {
 		return text
 	}
 	return safetext.Masked + `\`
@@ -71,7 +72,7 @@ func (d *Document) MayHoldSecrets() bool {
 func (d *Document) isHarmless(e entry) bool {
 	_, written, _ := strings.Cut(strings.TrimPrefix(e.text, e.option+" "), "=")
 	switch {
-	case ellipsis.MatchString(e.text):
+	case ellipsis().MatchString(e.text):
 		return true
 	case (d.Kind == CommandLine || d.Kind == Options) && (safetext.IsVariable(written) || safetext.IsVariable(strings.TrimPrefix(e.text, e.option+" "))):
 		// Only the key may stand before the variable.
@@ -96,10 +97,10 @@ func isHarmlessValue(key, value string) bool {
 }
 
 func isHarmlessComment(line string) bool {
-	if m := commentedSetting.FindStringSubmatch(line); m != nil {
+	if m := commentedSetting().FindStringSubmatch(line); m != nil {
 		return isHarmlessValue(m[1], m[2])
 	}
-	return prose.MatchString(line) && !dottedName.MatchString(line) && !safetext.NamesSecret(line)
+	return prose().MatchString(line) && !dottedName().MatchString(line) && !safetext.NamesSecret(line)
 }
 
 // areHarmlessArguments is for the application file and the program's own words.
@@ -107,13 +108,13 @@ func areHarmlessArguments(words []word) bool {
 	for i, w := range words {
 		name := ""
 		value := w.value
-		if m := named.FindStringSubmatch(value); m != nil {
+		if m := named().FindStringSubmatch(value); m != nil {
 			name = m[1]
 			value = m[2]
-		} else if i > 0 && optionName.MatchString(words[i-1].value) {
+		} else if i > 0 && optionName().MatchString(words[i-1].value) {
 			name = words[i-1].value
 		}
-		if safetext.IsVariable(strings.TrimPrefix(w.text, name+"=")) || optionName.MatchString(w.value) {
+		if safetext.IsVariable(strings.TrimPrefix(w.text, name+"=")) || optionName().MatchString(w.value) {
 			continue
 		}
 		if !safetext.IsUnmasked(w.text) || !isHarmlessValue(name, value) {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -268,7 +268,7 @@ func (s *script) joinLines(call *syntax.CallExpr, words []word, rest []*syntax.S
 			break
 		}
 		at := evidence.Origin{Source: s.name, Line: cmp.Or(s.evalLine, int(last.End().Line()))}
-		if n := len(mistakes.Mistakes); !isPasted && !ellipsis.MatchString(more[0].value) && !ellipsis.MatchString(words[len(words)-1].value) &&
+		if n := len(mistakes.Mistakes); !isPasted && !ellipsis().MatchString(more[0].value) && !ellipsis().MatchString(words[len(words)-1].value) &&
 			(n == 0 || mistakes.Mistakes[n-1].Origin != at) {
 			mistakes.addMistake(evidence.MissingBackslash, "", "", at)
 		}
@@ -290,13 +290,13 @@ func firstCommand(s *syntax.Stmt) syntax.Command {
 // continues reports whether a line that starts with the word can only be more of the command before it.
 func continues(command []word, first word, hasLauncher bool) bool {
 	last := command[len(command)-1].value
-	if looksLikeOption(first.value) || setting.MatchString(first.value) || strings.HasSuffix(last, ",") || awaitsValue(command) {
+	if looksLikeOption(first.value) || setting().MatchString(first.value) || strings.HasSuffix(last, ",") || awaitsValue(command) {
 		return true
 	}
-	if !hasLauncher || ellipsis.MatchString(first.value) {
-		return ellipsis.MatchString(first.value)
+	if !hasLauncher || ellipsis().MatchString(first.value) {
+		return ellipsis().MatchString(first.value)
 	}
-	return (applicationFile.MatchString(first.value) || first.unresolved && !launcher.MatchString(first.value)) &&
+	return (applicationFile().MatchString(first.value) || first.unresolved && !launcher().MatchString(first.value)) &&
 		parseCommand(command).Document.lacksApplication
 }
 
@@ -316,7 +316,7 @@ func (s *script) arguments(call *syntax.CallExpr, mistakes *Document) (words []w
 		source := s.source(argument)
 		for _, w := range s.fields(argument) {
 			trimmed := strings.TrimSpace(w.value)
-			if strayBackslash.MatchString(source) {
+			if strayBackslash().MatchString(source) {
 				if strings.HasPrefix(trimmed, "#") {
 					mistakes.addMistake(evidence.StrayBackslash, `\ # comment`, "", w.at)
 					return words
@@ -335,18 +335,18 @@ func (s *script) arguments(call *syntax.CallExpr, mistakes *Document) (words []w
 }
 
 var (
-	strayBackslash = regexp.MustCompile(`^\\[ \t]|\\[ \t]$`)
-	falseSpace     = regexp.MustCompile(`[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]+|\\\n(--[a-z])`)
+	strayBackslash = lazy.Regexp(`^\\[ \t]|\\[ \t]$`)
+	falseSpace     = lazy.Regexp(`[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]+|\\\n(--[a-z])`)
 )
 
 // splitAtFalseSpaces splits a word at what looks like a space but is none to a shell: a no-break space, or an escaped
 // line break directly before an option.
 func splitAtFalseSpaces(w word, source string, mistakes *Document) (words []word) {
-	if !falseSpace.MatchString(source) || w.value != strings.ReplaceAll(source, "\\\n", "") {
+	if !falseSpace().MatchString(source) || w.value != strings.ReplaceAll(source, "\\\n", "") {
 		return []word{w}
 	}
 	var texts []string
-	for part := range strings.FieldsSeq(strings.ReplaceAll(falseSpace.ReplaceAllString(source, " $1"), "\\\n", "")) {
+	for part := range strings.FieldsSeq(strings.ReplaceAll(falseSpace().ReplaceAllString(source, " $1"), "\\\n", "")) {
 		words = append(words, word{value: part, text: part, at: w.at, unresolved: w.unresolved && strings.ContainsAny(part, "$`<")})
 		texts = append(texts, part)
 	}
@@ -365,7 +365,7 @@ func (s *script) markUnknown(names ...string) {
 
 // setsUpShell matches files that are sourced only to set up the environment, and so leave the script's own variables
 // alone.
-var setsUpShell = regexp.MustCompile(`activate$|conda\.sh$|profile|shrc$`)
+var setsUpShell = lazy.Regexp(`activate$|conda\.sh$|profile|shrc$`)
 
 // builtin applies a shell builtin that changes variables, and reports whether the command was such a builtin.
 func (s *script) builtin(words []word) bool {
@@ -379,11 +379,11 @@ func (s *script) builtin(words []word) bool {
 			}
 		}
 	case "source", ".":
-		if len(words) > 1 && !setsUpShell.MatchString(words[1].value) {
+		if len(words) > 1 && !setsUpShell().MatchString(words[1].value) {
 			// A sourced file may change any variable. Keep those that name spark-submit, or the command would not be
 			// found at all.
 			maps.DeleteFunc(s.variables, func(_ string, value []word) bool {
-				return len(value) == 0 || !launcherLine.MatchString(value[0].value[:min(len(value[0].value), 200)])
+				return len(value) == 0 || !launcherLine().MatchString(value[0].value[:min(len(value[0].value), 200)])
 			})
 		}
 	default:
@@ -442,7 +442,7 @@ func (s *script) unquotedOptions(assigns []*syntax.Assign, rest []*syntax.Word) 
 	if len(assigns) == 0 || assigns[0].Name == nil || assigns[0].Value == nil {
 		return false
 	}
-	if len(rest) == 0 || len(rest) > maxWords || !jvmOption.MatchString(s.source(rest[0])) {
+	if len(rest) == 0 || len(rest) > maxWords || !jvmOption().MatchString(s.source(rest[0])) {
 		return false
 	}
 	if assigns[0].Name.Value != workerVariable {
@@ -484,12 +484,12 @@ func (s *script) readWorkerOptions(options word, at evidence.Origin) {
 }
 
 var (
-	prompt       = regexp.MustCompile(`(?m)^[ \t]*(?:\([\w.-]+\) )?(?:\[[\w.-]+@[^\]\n]+\] ?[$#]|[\w.-]+@[\w.-]+[: ][^\n$#%]*[$#%]|\$) `)
-	secondPrompt = regexp.MustCompile(`\\\n> `)
+	prompt       = lazy.Regexp(`(?m)^[ \t]*(?:\([\w.-]+\) )?(?:\[[\w.-]+@[^\]\n]+\] ?[$#]|[\w.-]+@[\w.-]+[: ][^\n$#%]*[$#%]|\$) `)
+	secondPrompt = lazy.Regexp(`\\\n> `)
 	// An option is no file to redirect to.
-	promptedOption = regexp.MustCompile(`\\\n> +--`)
-	fence          = regexp.MustCompile("(?m)^[ \t]*```\\w*[ \t]*$")
-	placeholder    = regexp.MustCompile(strings.Join([]string{
+	promptedOption = lazy.Regexp(`\\\n> +--`)
+	fence          = lazy.Regexp("(?m)^[ \t]*```\\w*[ \t]*$")
+	placeholder    = lazy.Regexp(strings.Join([]string{
 		// The start of a here-document is matched so that it is passed over.
 		`<<-?\w+`,
 		// With spaces in it, one that ends in a digit is more likely `<in 2>err`.
@@ -500,10 +500,10 @@ var (
 		`\[[A-Za-z-]+(?: [A-Za-z.-]+)+\]`,
 	}, "|"))
 	// The shell's library refuses an export with words that are no names. A shell only complains of those words.
-	unquotedExport = regexp.MustCompile(`(?m)^([ \t]*)export( +\w+=[^\s"'(]\S*(?:[ \t]|\\\n)+-[DX])`)
+	unquotedExport = lazy.Regexp(`(?m)^([ \t]*)export( +\w+=[^\s"'(]\S*(?:[ \t]|\\\n)+-[DX])`)
 
 	// It also takes an associative array's key for arithmetic, unless that has quotes.
-	unquotedKey = regexp.MustCompile(`\[(spark\.[\w./-]+)\]([=}])`)
+	unquotedKey = lazy.Regexp(`\[(spark\.[\w./-]+)\]([=}])`)
 
 	// A shell would read <name> as a redirection, so a placeholder is encoded with private-use characters while it is
 	// parsed.
@@ -514,12 +514,12 @@ var (
 // stripPasteArtifacts removes the prompts and code fences that come along when a command is copied from a terminal or a
 // web page. Line numbers stay the same.
 func stripPasteArtifacts(text string) string {
-	if prompt.MatchString(text) || promptedOption.MatchString(text) {
-		text = secondPrompt.ReplaceAllString(prompt.ReplaceAllString(text, ""), "\\\n ")
+	if prompt().MatchString(text) || promptedOption().MatchString(text) {
+		text = secondPrompt().ReplaceAllString(prompt().ReplaceAllString(text, ""), "\\\n ")
 	}
-	text = unquotedExport.ReplaceAllString(fence.ReplaceAllString(text, ""), "$1$2")
-	text = unquotedKey.ReplaceAllString(text, `["$1"]$2`)
-	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+	text = unquotedExport().ReplaceAllString(fence().ReplaceAllString(text, ""), "$1$2")
+	text = unquotedKey().ReplaceAllString(text, `["$1"]$2`)
+	return placeholder().ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasPrefix(match, "<<") {
 			return match
 		}

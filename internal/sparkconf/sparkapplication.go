@@ -2,13 +2,13 @@ package sparkconf
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -28,10 +28,10 @@ var specFields = [][2]string{
 	{"dynamicAllocation.enabled", "spark.dynamicAllocation.enabled"},
 }
 
-var manifest = regexp.MustCompile(`\bkind"?\s*:\s*["']?(?:Scheduled)?SparkApplication\b`)
+var manifest = lazy.Regexp(`\bkind"?\s*:\s*["']?(?:Scheduled)?SparkApplication\b`)
 
 func isManifest(_, text string) bool {
-	return manifest.MatchString(text) && !strings.HasPrefix(text, "#!") && (startsAsTree.MatchString(text) || startsAsTree.MatchString(fence.ReplaceAllString(text, "")))
+	return manifest().MatchString(text) && !strings.HasPrefix(text, "#!") && (startsAsTree().MatchString(text) || startsAsTree().MatchString(fence().ReplaceAllString(text, "")))
 }
 
 func readManifests(name, text string) (File, error) {
@@ -41,7 +41,7 @@ func readManifests(name, text string) (File, error) {
 		return File{}, fmt.Errorf("%w (%w)", errTemplate, err)
 	case err != nil:
 		return File{}, err
-	case helmValue.MatchString(text):
+	case helmValue().MatchString(text):
 		return File{}, errTemplate
 	}
 	file, err := readTrees(name, roots)
@@ -52,7 +52,7 @@ func readManifests(name, text string) (File, error) {
 }
 
 // helmValue is a field that only Helm can fill in. It may become a whole map.
-var helmValue = regexp.MustCompile(`(?m)(?:^|:)[ \t]*\{\{-?\s*(?:\.|toYaml|include|range|if|with)`)
+var helmValue = lazy.Regexp(`(?m)(?:^|:)[ \t]*\{\{-?\s*(?:\.|toYaml|include|range|if|with)`)
 
 // impliedByKind marks the master, which no field of a SparkApplication names.
 const impliedByKind = "kind"

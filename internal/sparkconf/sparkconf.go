@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/magiconair/properties"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // MaxSize is that of the largest file that is read.
@@ -61,7 +61,7 @@ func ReadProperties(name string, in io.Reader) (*Document, error) {
 	return parseProperties(name, text)
 }
 
-var confInFile = regexp.MustCompile(`^\s*--conf\s+["']?(spark\.\S*?=.*?)["']?[\s\\]*$`)
+var confInFile = lazy.Regexp(`^\s*--conf\s+["']?(spark\.\S*?=.*?)["']?[\s\\]*$`)
 
 // SetsNothing reports whether a line is blank, a comment, or has no key, like a row of equals signs. Java accepts such
 // a line, but the properties library fails on it and leaks a goroutine.
@@ -82,12 +82,12 @@ func parseProperties(name, text string) (*Document, error) {
 			d.entries = append(d.entries, entry{text: lines[i]})
 			continue
 		}
-		if ellipsis.MatchString(strings.TrimSpace(lines[i])) {
+		if ellipsis().MatchString(strings.TrimSpace(lines[i])) {
 			d.markUnread(strings.TrimSpace(lines[i])+" may stand for more settings", at)
 			d.entries = append(d.entries, entry{text: lines[i]})
 			continue
 		}
-		if m := confInFile.FindStringSubmatch(lines[i]); m != nil {
+		if m := confInFile().FindStringSubmatch(lines[i]); m != nil {
 			key, value, _ := strings.Cut(m[1], "=")
 			d.addMistake(evidence.OptionInFile, "--conf "+m[1], key+" "+value, at)
 			d.entries = append(d.entries, entry{Setting: evidence.Setting{Key: key, Value: value, Origin: at}})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,27 +12,28 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
 	// mentionsSettings is cheap, and spares most other files the parser.
-	mentionsSettings = regexp.MustCompile(`(?i)spark[._-]|classification|softwareConfig|dataproc|\bspark:`)
+	mentionsSettings = lazy.Regexp(`(?i)spark[._-]|classification|softwareConfig|dataproc|\bspark:`)
 	// namesSettings is for a file that cannot be parsed, but was plainly meant to be.
-	namesSettings = regexp.MustCompile(`(?mi)^[\s{\[-]*"?(?:spark_conf|classification)"?\s*:|\{\s*"spark\.|^[ \t]+"?spark\.[\w./-]+"?: `)
-	startsAsTree  = regexp.MustCompile(`^(?:\s|(?://|#[^!]).*\n|---)*(?:\{|\[\s*\{|(?:- )?"?\w+"?:\s)`)
+	namesSettings = lazy.Regexp(`(?mi)^[\s{\[-]*"?(?:spark_conf|classification)"?\s*:|\{\s*"spark\.|^[ \t]+"?spark\.[\w./-]+"?: `)
+	startsAsTree  = lazy.Regexp(`^(?:\s|(?://|#[^!]).*\n|---)*(?:\{|\[\s*\{|(?:- )?"?\w+"?:\s)`)
 )
 
 // isStructured claims only JSON or YAML with settings in it. `spark.a: b` is a line of a properties file too, so there
 // the name decides.
 func isStructured(name, text string) bool {
-	isProperties := slices.Contains([]string{".conf", ".properties"}, filepath.Ext(name)) && !startsAsTree.MatchString(text)
-	if isProperties || strings.HasPrefix(text, "#!") || !mentionsSettings.MatchString(text) {
+	isProperties := slices.Contains([]string{".conf", ".properties"}, filepath.Ext(name)) && !startsAsTree().MatchString(text)
+	if isProperties || strings.HasPrefix(text, "#!") || !mentionsSettings().MatchString(text) {
 		return false
 	}
 	roots, err := parseTrees(text)
 	if err != nil {
-		return startsAsTree.MatchString(text) && namesSettings.MatchString(text)
+		return startsAsTree().MatchString(text) && namesSettings().MatchString(text)
 	}
 	file, err := readTrees(name, roots)
 	return err != nil || file.Jobs != nil || file.Defaults != nil
@@ -53,9 +53,9 @@ func readStructured(name, text string) (File, error) {
 // isOtherTree is for JSON or YAML in which isStructured found nothing.
 func isOtherTree(name, text string) bool {
 	if slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name))) {
-		return !launcherLine.MatchString(text) || startsAsTree.MatchString(text)
+		return !launcherLine().MatchString(text) || startsAsTree().MatchString(text)
 	}
-	if !startsAsTree.MatchString(text) || launcherLine.MatchString(text) || isAboutSettings(text) {
+	if !startsAsTree().MatchString(text) || launcherLine().MatchString(text) || isAboutSettings(text) {
 		return false
 	}
 	_, err := parseTrees(text)
@@ -67,7 +67,7 @@ func refuseOtherTree(name, text string) (File, error) {
 		return File{}, err
 	}
 	syntax := "YAML"
-	if startsAsJSON.MatchString(text) {
+	if startsAsJSON().MatchString(text) {
 		syntax = "JSON"
 	}
 	return File{}, errors.New("it is " + syntax + " with no Spark configuration in it: no map of spark.* keys, no SparkApplication, " +
@@ -145,7 +145,7 @@ func (r *treeReader) add(d *Document) {
 	r.file.Jobs = append(r.file.Jobs, d)
 }
 
-var maySetMore = regexp.MustCompile(`(?i)gpu|executor|rapids|plugin|jar|package|librar|core|memory|conf|propert|default|base|extend|include|master|cluster|args`)
+var maySetMore = lazy.Regexp(`(?i)gpu|executor|rapids|plugin|jar|package|librar|core|memory|conf|propert|default|base|extend|include|master|cluster|args`)
 
 func (r *treeReader) visit(p *position) {
 	if r.seen[p.Node] {
@@ -170,7 +170,7 @@ func (r *treeReader) visit(p *position) {
 		for _, f := range fields {
 			before := len(r.maps)
 			r.visit(&position{Node: f.value, key: f.key, parent: p})
-			if len(r.maps) == before && maySetMore.MatchString(f.key.Value) {
+			if len(r.maps) == before && maySetMore().MatchString(f.key.Value) {
 				r.elsewhere = cmp.Or(r.elsewhere, f.key)
 			}
 		}
@@ -184,9 +184,9 @@ func (r *treeReader) embedded(p *position) {
 	if p.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		first++
 	}
-	isCommand := strings.Contains(p.Value, "--") && (mentionsLauncher.MatchString(p.Value) || platformTool.MatchString(p.Value))
+	isCommand := strings.Contains(p.Value, "--") && (mentionsLauncher().MatchString(p.Value) || platformTool().MatchString(p.Value))
 	// Argo Workflows has a resource in a string.
-	isManifest := p.name() == "manifest" && manifest.MatchString(p.Value) && !strings.Contains(p.Value, "manifest:")
+	isManifest := p.name() == "manifest" && manifest().MatchString(p.Value) && !strings.Contains(p.Value, "manifest:")
 	if p.key == nil || p.name() != "spark-defaults.conf" && !isCommand && !isManifest {
 		return
 	}
@@ -236,7 +236,7 @@ func dottedOnly(key string) string {
 	return key
 }
 
-var sparkKey = regexp.MustCompile(`^spark\.[\w./-]+\s*$`)
+var sparkKey = lazy.Regexp(`^spark\.[\w./-]+\s*$`)
 
 // settingsMap reads a map whose keys are Spark's own.
 func (r *treeReader) settingsMap(p *position, fields []pair) bool {
@@ -245,9 +245,9 @@ func (r *treeReader) settingsMap(p *position, fields []pair) bool {
 	switch {
 	case p.within("labels", "annotations", "matchLabels", "selector", "nodeSelector"):
 		return false
-	case slices.ContainsFunc(fields, func(f pair) bool { return sparkKey.MatchString(f.key.Value) && f.value.Kind != yaml.MappingNode }):
+	case slices.ContainsFunc(fields, func(f pair) bool { return sparkKey().MatchString(f.key.Value) && f.value.Kind != yaml.MappingNode }):
 		for _, f := range fields {
-			if dottedOnly(f.key.Value) == "" && maySetMore.MatchString(f.key.Value) {
+			if dottedOnly(f.key.Value) == "" && maySetMore().MatchString(f.key.Value) {
 				r.elsewhere = cmp.Or(r.elsewhere, f.key)
 			}
 		}

@@ -2,10 +2,11 @@ package sparkconf
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // quoted is a string for JSON, and so for YAML too.
@@ -18,12 +19,12 @@ func quoted(text string) string {
 	return strings.TrimSpace(out.String())
 }
 
-var plainKey = regexp.MustCompile(`^[\w./-]+(?::[\w./-]+)?$`)
+var plainKey = lazy.Regexp(`^[\w./-]+(?::[\w./-]+)?$`)
 
 // writeField writes a setting as a field of a JSON or YAML map.
 func writeField(d *Document, e entry) string {
 	key := d.keyPrefix + e.Key
-	if d.inJSON || !plainKey.MatchString(key) {
+	if d.inJSON || !plainKey().MatchString(key) {
 		key = quoted(key)
 	}
 	return key + ": " + quoted(e.Value)
@@ -54,7 +55,7 @@ func underHeading(heading string, lines []string) string {
 }
 
 func quotedUnlessPlain(key string) string {
-	if plainKey.MatchString(key) {
+	if plainKey().MatchString(key) {
 		return key
 	}
 	return quoted(key)

@@ -4,40 +4,40 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
 	// Between braces YAML takes a variable's own for the start of a map, so they are hidden while it parses.
-	bracedVariable = regexp.MustCompile(`\$\{[^{}\n"]*\}|\{\{[^{}\n]*\}\}|\$\([^()\n"]*\)`)
+	bracedVariable = lazy.Regexp(`\$\{[^{}\n"]*\}|\{\{[^{}\n]*\}\}|\$\([^()\n"]*\)`)
 	hideSyntax     = strings.NewReplacer("{", "\ue010", "}", "\ue011", ",", "\ue012", ":", "\ue013", "[", "\ue014", "]", "\ue015", "#", "\ue016", `"`, "\ue017")
 	showSyntax     = strings.NewReplacer("\ue010", "{", "\ue011", "}", "\ue012", ",", "\ue013", ":", "\ue014", "[", "\ue015", "]", "\ue016", "#", "\ue017", `"`)
 
 	// A notebook on Livy has this line before its session's JSON.
-	configureMagic = regexp.MustCompile(`^(\s*)%%configure(?: +-\w+)*`)
+	configureMagic = lazy.Regexp(`^(\s*)%%configure(?: +-\w+)*`)
 
 	// These are JSON, or what people leave in it, and no YAML.
-	slashComment = regexp.MustCompile(`(?m)(^|["\d,{}\[\]][ \t])[ \t]*//[^"\n]*$|^[ \t]*//.*$`)
-	surrogate    = regexp.MustCompile(`\\u[dD][89a-fA-F][0-9a-fA-F]{2}`)
-	startsAsJSON = regexp.MustCompile(`^(?:\s|(?://|#).*\n)*[\[{"]`)
+	slashComment = lazy.Regexp(`(?m)(^|["\d,{}\[\]][ \t])[ \t]*//[^"\n]*$|^[ \t]*//.*$`)
+	surrogate    = lazy.Regexp(`\\u[dD][89a-fA-F][0-9a-fA-F]{2}`)
+	startsAsJSON = lazy.Regexp(`^(?:\s|(?://|#).*\n)*[\[{"]`)
 )
 
 // parseTrees returns the documents of a YAML or JSON text. It also takes a piece that was cut out of a JSON file.
 func parseTrees(text string) ([]*yaml.Node, error) {
 	// A web page has a no-break space where YAML needs a plain one.
 	text = strings.ReplaceAll(text, "\u00a0", " ")
-	text = configureMagic.ReplaceAllString(text, "$1")
-	text = bracedVariable.ReplaceAllStringFunc(fence.ReplaceAllString(text, ""), hideSyntax.Replace)
-	if !startsAsJSON.MatchString(text) {
+	text = configureMagic().ReplaceAllString(text, "$1")
+	text = bracedVariable().ReplaceAllStringFunc(fence().ReplaceAllString(text, ""), hideSyntax.Replace)
+	if !startsAsJSON().MatchString(text) {
 		return decodeTrees(text)
 	}
-	text = slashComment.ReplaceAllString(text, "$1")
-	text = surrogate.ReplaceAllString(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(text), `\ufffd`)
+	text = slashComment().ReplaceAllString(text, "$1")
+	text = surrogate().ReplaceAllString(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(text), `\ufffd`)
 	roots, err := decodeTrees(text)
 	if err == nil {
 		return roots, nil

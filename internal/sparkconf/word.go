@@ -1,13 +1,13 @@
 package sparkconf
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -37,7 +37,7 @@ func (w word) with(value string) word {
 // from returns the rest of the word, with its variables as they were written if that can be cut at the same place.
 func (w word) from(offset int) word {
 	rest := w.with(w.value[offset:])
-	if text, ok := strings.CutPrefix(w.text, w.value[:offset]); ok && strings.Contains(text, "$") && needsNoQuotes.MatchString(text) {
+	if text, ok := strings.CutPrefix(w.text, w.value[:offset]); ok && strings.Contains(text, "$") && needsNoQuotes().MatchString(text) {
 		rest.text = text
 	}
 	return rest
@@ -61,13 +61,13 @@ func (w word) origin(offset int) evidence.Origin {
 }
 
 var (
-	unquotedField = regexp.MustCompile(`[^ \t\n]+`)
+	unquotedField = lazy.Regexp(`[^ \t\n]+`)
 	inQuotes      = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 )
 
 // split returns the fields of an unquoted value.
 func (w word) split() (fields []word) {
-	for _, span := range unquotedField.FindAllStringIndex(w.value, -1) {
+	for _, span := range unquotedField().FindAllStringIndex(w.value, -1) {
 		value := w.value[span[0]:span[1]]
 		fields = append(fields, word{value: value, at: w.origin(span[0]), unresolved: w.unresolved && strings.ContainsAny(value, "$`<{")})
 	}

@@ -12,7 +12,6 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,14 +22,15 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/gpu"
 	"github.com/gpudoctor/gpudoctor/internal/gpu/sample"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // slack widens the time that is asked for, as the clocks of two hosts can differ.
 const slack evidence.Millis = 60 * 1000
 
 var (
-	onlyPort  = regexp.MustCompile(`^(?:(https?)://)?:?(\d{1,5})$`)
-	plainHost = regexp.MustCompile(`^(?:[\w.-]+|\[[\da-fA-F:]+\])$`)
+	onlyPort  = lazy.Regexp(`^(?:(https?)://)?:?(\d{1,5})$`)
+	plainHost = lazy.Regexp(`^(?:[\w.-]+|\[[\da-fA-F:]+\])$`)
 
 	errNoAgent    = errors.New("it answers like no gpudoctor agent")
 	errNoToken    = errors.New("it wants a token; set GPUDOCTOR_AGENT_TOKEN")
@@ -47,7 +47,7 @@ type Address struct {
 
 // Port returns the port if that is all that the user wrote, and otherwise "".
 func Port(written string) string {
-	if match := onlyPort.FindStringSubmatch(written); match != nil {
+	if match := onlyPort().FindStringSubmatch(written); match != nil {
 		return match[2]
 	}
 	return ""
@@ -55,7 +55,7 @@ func Port(written string) string {
 
 // Addresses returns the agents that the user means: one by its address, or those at a port of the executors' hosts.
 func Addresses(written string, app *evidence.App) ([]Address, error) {
-	match := onlyPort.FindStringSubmatch(written)
+	match := onlyPort().FindStringSubmatch(written)
 	if match == nil {
 		u, err := httpclient.Parse(written)
 		if err != nil {
@@ -75,13 +75,13 @@ func Addresses(written string, app *evidence.App) ([]Address, error) {
 
 // OnHosts returns the agents at a port of some hosts. Port must have found one in what was written.
 func OnHosts(written string, hosts []string, fromLog bool) (addresses []Address) {
-	match := onlyPort.FindStringSubmatch(written)
+	match := onlyPort().FindStringSubmatch(written)
 	for _, host := range hosts {
 		if ip, _ := netip.ParseAddr(host); ip.Is6() {
 			host = "[" + host + "]"
 		}
 		// A host's name comes from a log, and must not become a path or a user.
-		if plainHost.MatchString(host) {
+		if plainHost().MatchString(host) {
 			u := &url.URL{Scheme: cmp.Or(match[1], "http"), Host: host + ":" + match[2]}
 			addresses = append(addresses, Address{URL: u, FromLog: fromLog})
 		}

@@ -3,11 +3,12 @@ package proctable
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // hostNamespace is the inode of the first PID namespace, which the kernel fixes.
@@ -33,26 +34,26 @@ func (t *Table) Cards() int {
 
 var cgroups = []struct {
 	kind    string
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 }{
-	{"pod ", regexp.MustCompile(`kubepods.*pod([0-9a-f]{8})[-_]`)},
-	{"YARN ", regexp.MustCompile(`/(container_\w+)`)},
-	{"container ", regexp.MustCompile(`[-/]([0-9a-f]{12})[0-9a-f]{52}`)},
+	{"pod ", lazy.Regexp(`kubepods.*pod([0-9a-f]{8})[-_]`)},
+	{"YARN ", lazy.Regexp(`/(container_\w+)`)},
+	{"container ", lazy.Regexp(`[-/]([0-9a-f]{12})[0-9a-f]{52}`)},
 }
 
 // Two lines of a process's status. procfs panics on a line with more fields than it expects.
 var (
-	realUID   = regexp.MustCompile(`(?m)^Uid:\t(\d+)`)
-	nestedPID = regexp.MustCompile(`(?m)^NSpid:\t\d+\t\d`)
+	realUID   = lazy.Regexp(`(?m)^Uid:\t(\d+)`)
+	nestedPID = lazy.Regexp(`(?m)^NSpid:\t\d+\t\d`)
 )
 
 // placeOf returns a process's user, and its pod or container if that is not this process's own.
 func (t *Table) placeOf(pid int) (user, container string) {
 	status, _ := os.ReadFile(t.path(pid, "status"))
-	if m := realUID.FindSubmatch(status); m != nil {
+	if m := realUID().FindSubmatch(status); m != nil {
 		user = t.userName(string(m[1]))
 	}
-	if nestedPID.Match(status) {
+	if nestedPID().Match(status) {
 		container = "a container"
 	}
 	groups, _ := os.ReadFile(t.path(pid, "cgroup"))
@@ -60,7 +61,7 @@ func (t *Table) placeOf(pid int) (user, container string) {
 		return user, container
 	}
 	for _, cgroup := range cgroups {
-		if m := cgroup.pattern.FindSubmatch(groups); m != nil {
+		if m := cgroup.pattern().FindSubmatch(groups); m != nil {
 			return user, cgroup.kind + string(m[1])
 		}
 	}

@@ -1,13 +1,13 @@
 package proctable
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // JVM is an executor, a driver or a standalone worker.
@@ -31,7 +31,7 @@ type JVM struct {
 
 var (
 	// Standalone, YARN and Kubernetes each have a class of their own.
-	executorClass = regexp.MustCompile(`^org\.apache\.spark\.[\w.]*ExecutorBackend$`)
+	executorClass = lazy.Regexp(`^org\.apache\.spark\.[\w.]*ExecutorBackend$`)
 	driverClasses = []string{
 		"org.apache.spark.deploy.SparkSubmit", "org.apache.spark.deploy.yarn.ApplicationMaster",
 		"org.apache.spark.deploy.worker.DriverWrapper", "com.databricks.backend.daemon.driver.DriverDaemon",
@@ -56,7 +56,7 @@ func (t *Table) readJVM(pid int) *JVM {
 	jvm := &JVM{PID: pid}
 	for i, arg := range args {
 		switch {
-		case executorClass.MatchString(arg):
+		case executorClass().MatchString(arg):
 			jvm.App = option(args[i:], "--app-id")
 			jvm.Executor = option(args[i:], "--executor-id")
 			jvm.Host = option(args[i:], "--hostname")
@@ -104,7 +104,7 @@ func properties(args []string, prefix string) map[string]string {
 }
 
 // openEventLog is a log that is being written, in one file or rolled.
-var openEventLog = regexp.MustCompile(`/(?:events_\d+_(` + spark.AppIDPattern + `)[^/]*|(` + spark.AppIDPattern + `)[^/]*\.inprogress)$`)
+var openEventLog = lazy.Regexp(`/(?:events_\d+_(` + spark.AppIDPattern + `)[^/]*|(` + spark.AppIDPattern + `)[^/]*\.inprogress)$`)
 
 // identifyDriver looks at a driver's open files, which only its own user and root may. An event log on a local disk
 // names the application; otherwise its ports can be held against spark.driver.port later.
@@ -117,7 +117,7 @@ func (t *Table) identifyDriver(jvm *JVM) {
 	jvm.App = ""
 	jvm.Ports = nil
 	for _, file := range files {
-		if m := openEventLog.FindStringSubmatch(file); m != nil {
+		if m := openEventLog().FindStringSubmatch(file); m != nil {
 			jvm.App = m[1] + m[2]
 			return
 		}

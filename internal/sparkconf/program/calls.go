@@ -2,9 +2,10 @@ package program
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 type arguments struct {
@@ -51,10 +52,10 @@ func (r *reader) arguments(parentheses node) (args arguments) {
 }
 
 // sessionName matches the names that people give a session which comes from elsewhere.
-var sessionName = regexp.MustCompile(`(?i)(?:spark|session|\bss)$`)
+var sessionName = lazy.Regexp(`(?i)(?:spark|session|\bss)$`)
 
 func (v value) isSession() bool {
-	return v.kind == sessionValue || v.kind == unknownValue && sessionName.MatchString(v.name)
+	return v.kind == sessionValue || v.kind == unknownValue && sessionName().MatchString(v.name)
 }
 
 // attribute is receiver.name, which in Scala may be a call.
@@ -160,7 +161,7 @@ var (
 	// namedSetters take the value of one key.
 	namedSetters = map[string]string{"master": "spark.master", "setMaster": "spark.master", "setJars": "spark.jars", "remote": "spark.remote"}
 	// setCommand is SQL's way to spark.conf.set.
-	setCommand = regexp.MustCompile(`(?i)^\s*SET\s+(spark\.[\w./-]+)\s*=\s*([^;\n]*?)[\s;]*$`)
+	setCommand = lazy.Regexp(`(?i)^\s*SET\s+(spark\.[\w./-]+)\s*=\s*([^;\n]*?)[\s;]*$`)
 )
 
 // configure reads a call that changes settings, and reports whether it was one.
@@ -204,7 +205,7 @@ func (r *reader) configure(c methodCall) (result value, found bool) {
 func (r *reader) changeSession(c methodCall) bool {
 	key, _ := c.args.get(0, "key")
 	v, _ := c.args.get(1, "value")
-	if m := setCommand.FindStringSubmatch(key.text); m != nil && c.name.is("sql") {
+	if m := setCommand().FindStringSubmatch(key.text); m != nil && c.name.is("sql") {
 		form := Form{Before: c.form.Before + `"SET `, Between: "=", After: `")`}
 		r.change(value{kind: textValue, text: m[1]}, value{kind: textValue, text: m[2], computed: key.computed}, c.name.line, form)
 		return true

@@ -1,19 +1,20 @@
 package program
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Each has a field's name or number, and then how it is to be formatted.
 var (
-	braceField   = regexp.MustCompile(`\{\{|\}\}|\{(\w*)([^{}]*)\}`)
-	percentField = regexp.MustCompile(`%%|%(?:\((\w+)\))?([-+#\d.]*)[sdirf]`)
+	braceField   = lazy.Regexp(`\{\{|\}\}|\{(\w*)([^{}]*)\}`)
+	percentField = lazy.Regexp(`%%|%(?:\((\w+)\))?([-+#\d.]*)[sdirf]`)
 )
 
 // fill is Python's str.format, or its % operator.
-func fill(template value, field *regexp.Regexp, args arguments) value {
+func fill(template value, field lazy.Pattern, args arguments) value {
 	var pieces []value
 	literal := func(text string) {
 		piece := template
@@ -22,7 +23,7 @@ func fill(template value, field *regexp.Regexp, args arguments) value {
 	}
 	done := 0
 	next := 0
-	for _, m := range field.FindAllStringSubmatchIndex(template.text, -1) {
+	for _, m := range field().FindAllStringSubmatchIndex(template.text, -1) {
 		literal(template.text[done:m[0]])
 		done = m[1]
 		if m[4] < 0 {

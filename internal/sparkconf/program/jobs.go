@@ -2,12 +2,12 @@ package program
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // A session is a table as it was when Spark started with it, and what was set afterwards.
@@ -49,12 +49,12 @@ func (r *reader) change(key, v value, line int, form Form) {
 }
 
 // sentence tells a dictionary that describes settings from one that makes them.
-var sentence = regexp.MustCompile(`^\pL+(?: [\pL,']+){2}`)
+var sentence = lazy.Regexp(`^\pL+(?: [\pL,']+){2}`)
 
 // escapes reports whether a table has settings that go somewhere out of sight, such as to another module.
 func (t *table) escapes() bool {
 	describes := func(p pair) bool {
-		return p.isSparks() && p.key != "spark.app.name" && sentence.MatchString(p.value.text)
+		return p.isSparks() && p.key != "spark.app.name" && sentence().MatchString(p.value.text)
 	}
 	return t.uses == 0 && slices.ContainsFunc(t.pairs, pair.isSparks) && (t.isConf || !slices.ContainsFunc(t.pairs, describes))
 }

@@ -2,9 +2,10 @@ package program
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 type nodeKind uint8
@@ -86,9 +87,9 @@ type tokenizer struct {
 var (
 	closers      = map[string]string{"(": ")", "[": "]", "{": "}"}
 	operators    = []string{"**", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "|=", ":=", "->", "<-", "=>", "++=", "++"}
-	stringPrefix = regexp.MustCompile(`^(?i:[rbuft]{1,2})$`)
+	stringPrefix = lazy.Regexp(`^(?i:[rbuft]{1,2})$`)
 	// A quote in Scala may also start a symbol, which has no end.
-	character = regexp.MustCompile(`^'(?:\\.[^']{0,4}|[^'\\])'`)
+	character = lazy.Regexp(`^'(?:\\.[^']{0,4}|[^'\\])'`)
 )
 
 // nodes reads up to the closing bracket.
@@ -187,12 +188,12 @@ func (t *tokenizer) token(n *node) {
 	case isNameStart(c):
 		n.kind = nameNode
 		n.text = t.advance(wordLength(t.text, false))
-		if t.atQuote() && (t.language == Scala || stringPrefix.MatchString(n.text)) {
+		if t.atQuote() && (t.language == Scala || stringPrefix().MatchString(n.text)) {
 			t.quoted(n, strings.ToLower(n.text))
 		}
 	case c == '\'':
 		n.kind = operatorNode
-		n.text = t.advance(max(len(character.FindString(t.text[:min(len(t.text), 10)])), 1))
+		n.text = t.advance(max(len(character().FindString(t.text[:min(len(t.text), 10)])), 1))
 	default:
 		length := 1
 		for _, operator := range operators {
