@@ -15,9 +15,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
-// Code is the kind of the settings that a program or a notebook makes.
-const Code Kind = "code"
-
 var (
 	languageOfExtension = map[string]program.Language{".py": program.Python, ".scala": program.Scala, ".sc": program.Scala, ".java": program.Java}
 	otherExtensions     = []string{".sh", ".bash", ".conf", ".properties", ".json", ".yaml", ".yml", ".xml"}
@@ -28,7 +25,7 @@ var (
 	// settingCall starts a line of a pasted piece of code, in any of the languages.
 	settingCall = lazy.Regexp(`(?m)^[ \t]*(?:\w+ *= *)?[\w.() ]*?(?:\.(?:config|set|setAll)\([\s\[(]*["']spark\.|SparkSession\.builder|Spark(?:Submit|Sql)Operator\()|^\w+ *= *[{\[][\s(]*["']spark\.`)
 	// A shell script may have code in a here-document or a string.
-	shellLine = lazy.Regexp(`(?m)\A#!.*sh\b|<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:\$ )?[\w/.${}-]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?) +[-\\]`)
+	shellLine = lazy.Regexp(`(?m)\A#!.*sh\b|<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:\$ )?[\w/.${}-]*(?:` + submitters + `|pyspark[23]?) +[-\\]`)
 )
 
 // languageOf returns "" for what is no program.

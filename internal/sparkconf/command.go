@@ -34,12 +34,16 @@ const CommandLineSource = "command line"
 // ParseCommand reads the arguments of spark-submit, pyspark, spark-shell, spark-sql or a server's script, after whatever
 // wraps the program.
 func ParseCommand(argv []string) (*Command, bool) {
+	c := parseCommand(argumentWords(argv))
+	return c, c != nil
+}
+
+func argumentWords(argv []string) []word {
 	words := make([]word, len(argv))
 	for i, arg := range argv {
 		words[i] = literal(arg, evidence.Origin{Source: CommandLineSource})
 	}
-	c := parseCommand(words)
-	return c, c != nil
+	return words
 }
 
 // Option returns the last value that Spark reads for an option, such as "--master".
@@ -323,10 +327,14 @@ func (p *parser) joinJars(w word) {
 	jars.unresolved = jars.unresolved || w.unresolved
 }
 
-const servers = `start-(?:thriftserver|connect-server)\.sh`
+// The names of Spark's launchers, but for pyspark, which is also that of a package.
+const (
+	submitters = `spark[23]?-(?:submit|shell|sql)`
+	servers    = `start-(?:thriftserver|connect-server)\.sh`
+)
 
 var (
-	launcher = lazy.Regexp(`(?:^|[/\\])(spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `)(?:\.cmd)?$|^"?\$\{?\w*(SPARK_SUBMIT)(?:_BIN|_CMD|_PATH)?\}?"?$`)
+	launcher = lazy.Regexp(`(?:^|[/\\])(` + submitters + `|pyspark[23]?|` + servers + `)(?:\.cmd)?$|^"?\$\{?\w*(SPARK_SUBMIT)(?:_BIN|_CMD|_PATH)?\}?"?$`)
 	// wrapper matches the words that run whatever follows them.
 	wrapper = lazy.Regexp(`^(?:sudo|nohup|exec|time|env|timeout|nice|stdbuf|setsid|srun|uv|poetry|pipenv|run|--|-\w+|\d[\d.]*[smhd]?)$`)
 	assigns = lazy.Regexp(`^\w+=`)

@@ -40,7 +40,7 @@ func (d *Document) setDataprocCluster(image, actions string, isCustom bool) {
 func (d *Document) setDataprocServerless() {
 	d.IsCluster = true
 	d.Platform = spark.OnDataprocServerless
-	if slices.ContainsFunc(d.entries, func(e entry) bool { return e.Key == spark.KeyDataprocAccelerator }) {
+	if d.sets(spark.KeyDataprocAccelerator) {
 		d.Platform = spark.OnDataprocServerlessGPU
 	}
 }
@@ -55,7 +55,7 @@ var shipFields = []struct{ field, flag, key, spare string }{
 
 // freeKey returns the first of two keys with one effect that no property sets, as Dataproc ships both lists.
 func (d *Document) freeKey(key, spare string) string {
-	if slices.ContainsFunc(d.entries, func(e entry) bool { return e.Key == key }) {
+	if d.sets(key) {
 		return spare
 	}
 	return key

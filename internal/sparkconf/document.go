@@ -28,6 +28,13 @@ const (
 	DatabricksDefaults Kind = "databricks-driver-defaults"
 	DataprocProperties Kind = "dataproc-properties"
 	Gcloud             Kind = "gcloud"
+
+	// Code is the settings that a program or a notebook makes.
+	Code Kind = "code"
+	// Options are spark-submit's, without their command: pasted, or kept in a variable.
+	Options Kind = "options"
+	// SettingsList is an array of key=value, which a loop turns into options.
+	SettingsList Kind = "list"
 )
 
 // Document is settings as their author meant them, in a form that can be corrected and written out again.
@@ -109,6 +116,10 @@ func (e entry) isVariable() bool { return e.option == "" }
 func (d *Document) put(key, value string, at evidence.Origin) *entry {
 	d.entries = append(d.entries, entry{Setting: evidence.Setting{Key: key, Value: value, Origin: at}})
 	return &d.entries[len(d.entries)-1]
+}
+
+func (d *Document) sets(key string) bool {
+	return slices.ContainsFunc(d.entries, func(e entry) bool { return e.Key == key })
 }
 
 // markUnread records a part that may set any key, so that none is reported as missing.

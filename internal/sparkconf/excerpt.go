@@ -10,9 +10,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
-// Options is the kind of spark-submit's options without their command: pasted, or kept in a variable.
-const Options Kind = "options"
-
 const restOfCommand = "The rest of the command may have more options"
 
 var (
@@ -105,9 +102,6 @@ func (s *script) noteVariable(value []word) {
 	s.noteOptions(words)
 	s.noteList(value, false)
 }
-
-// SettingsList is the kind of an array of key=value, which a loop turns into options.
-const SettingsList Kind = "list"
 
 func (s *script) noteList(items []word, isTable bool) {
 	isOther := func(w word) bool { return !setting().MatchString(w.value) }

@@ -30,14 +30,14 @@ var errUnknownFile = errors.New("it has no spark-submit, pyspark or spark-shell 
 
 var (
 	propertyLine     = lazy.Regexp(`(?mi)^[ \t]*(?:--conf[ \t]+)?spark\.[\w./-]+(?:[ \t=:]|$)`)
-	launcherLine     = lazy.Regexp(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?|` + servers + `|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:\.cmd)?(?:["'\s\\\x{a0}]|$)`)
-	mentionsLauncher = lazy.Regexp(`spark[23]?-(?:submit|shell|sql)|pyspark[23]?\s+[-\\]`)
-	hiddenCommand    = lazy.Regexp(`(?m)^[^#\n]*(?:spark[23]?-(?:submit|shell|sql)|bin/pyspark)[\s\\]+--`)
+	launcherLine     = lazy.Regexp(`(?m)^[^#\n]*?(?:^|[\s/"'(])(?:` + submitters + `|pyspark[23]?|` + servers + `|\$\{?\w*SPARK_SUBMIT\w*\}?)(?:\.cmd)?(?:["'\s\\\x{a0}]|$)`)
+	mentionsLauncher = lazy.Regexp(submitters + `|pyspark[23]?\s+[-\\]`)
+	hiddenCommand    = lazy.Regexp(`(?m)^[^#\n]*(?:` + submitters + `|bin/pyspark)[\s\\]+--`)
 	printedName      = lazy.Regexp(`\\?"name\\?"\s*:\s*\\?"([\w./-]+)\\?"\s*,\s*\\?"addresses\\?"\s*:\s*(?:\[([^\]$]*)\])?`)
 	// shellSyntax is a here-document, or the start of an array or a string of options.
 	shellSyntax = lazy.Regexp(`(?m)^[^#\n]*<<-? *["']?[A-Za-z_]+["']?(?:$| [>|])|^[ \t]*(?:export |local |declare -a )?[A-Za-z_]\w*\+?=[("'][\s\\"']*--|^[^#\n]* \\\n\s*--conf `)
 	// cmd continues a line with a caret, and PowerShell with a backquote.
-	windowsLine   = lazy.Regexp(`(?mi)^@echo off|^[^#\n\x60]*(?:spark[23]?-(?:submit|shell|sql)|pyspark[23]?)(?:\.cmd)?"?[ \t](?:[^\n\x60]*[ \t])?[\^\x60][ \t]*$`)
+	windowsLine   = lazy.Regexp(`(?mi)^@echo off|^[^#\n\x60]*(?:` + submitters + `|pyspark[23]?)(?:\.cmd)?"?[ \t](?:[^\n\x60]*[ \t])?[\^\x60][ \t]*$`)
 	hadoopSetting = lazy.Regexp(`(?s)^\s*<.*<configuration`)
 )
 
@@ -58,13 +58,10 @@ func isEmpty(name, text string) bool {
 	return strings.TrimSpace(text) == "" && !slices.Contains([]string{"spark-defaults.conf", "spark-env.sh"}, filepath.Base(name))
 }
 
+func isWindowsScript(_, text string) bool { return windowsLine().MatchString(text) }
+
 func isSite(_, text string) bool {
 	return hadoopSetting().MatchString(text) || strings.HasPrefix(strings.TrimSpace(text), "<configuration")
-}
-
-func readSite(name, text string) (File, error) {
-	site, err := parseSite(name, text)
-	return File{Site: site}, err
 }
 
 func isProperties(name, text string) bool {
@@ -160,8 +157,8 @@ func discoveryScript(name, text string) *evidence.Script {
 	return nil
 }
 
-// parseSite reads one of Hadoop's files.
-func parseSite(name, text string) ([]evidence.Setting, error) {
+// readSite reads one of Hadoop's files.
+func readSite(name, text string) (File, error) {
 	var settings []evidence.Setting
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	// The text has been decoded, whatever its declaration says.
@@ -169,9 +166,9 @@ func parseSite(name, text string) ([]evidence.Setting, error) {
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			return settings, nil
+			return File{Site: settings}, nil
 		} else if err != nil {
-			return nil, err
+			return File{}, err
 		}
 		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "property" {
 			line, _ := decoder.InputPos()
@@ -180,7 +177,7 @@ func parseSite(name, text string) ([]evidence.Setting, error) {
 				Value string `xml:"value"`
 			}
 			if err := decoder.DecodeElement(&property, &start); err != nil {
-				return nil, err
+				return File{}, err
 			}
 			settings = append(settings, evidence.Setting{Key: strings.TrimSpace(property.Name), Value: property.Value, Origin: evidence.Origin{Source: name, Line: line}})
 		}

@@ -1,6 +1,7 @@
 package sparkconf
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -45,10 +46,7 @@ func (f foreignForm) isNamed(name string) bool {
 }
 
 func (f foreignForm) refusal() error {
-	if f.advice != "" {
-		return errors.New("it is " + f.title + ", which lint does not read; " + f.advice)
-	}
-	return errors.New("it is " + f.title + ", which lint does not read; " + copyOut)
+	return errors.New("it is " + f.title + ", which lint does not read; " + cmp.Or(f.advice, copyOut))
 }
 
 func isForeignName(name string) bool {
@@ -59,7 +57,7 @@ var fencedBlock = lazy.Regexp("(?s)```.*?```")
 
 // isForeign goes by the file's name. A block of code with nothing around it is read, whatever the file is called.
 func isForeign(name, text string) bool {
-	return isForeignName(name) && strings.TrimSpace(fencedBlock().ReplaceAllString(text, "")) != "" && !databricksStart().MatchString(text)
+	return isForeignName(name) && strings.TrimSpace(fencedBlock().ReplaceAllString(text, "")) != ""
 }
 
 func refuseForeign(name, text string) (File, error) { return File{}, foreignRefusal(name, text) }

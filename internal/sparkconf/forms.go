@@ -10,8 +10,6 @@ import (
 type form struct {
 	// kind is that of the documents that are written in it, if it has any.
 	kind Kind
-	// title labels its row, and is not shown.
-	title string
 
 	// recognises and read are nil for a form that occurs only inside another.
 	recognises func(name, text string) bool
@@ -28,26 +26,20 @@ type form struct {
 // forms are tried in this order. It is no variable because the forms' own functions look it up.
 func forms() []form {
 	return []form{
-		{title: "a binary file or an event log", recognises: isData, read: refuse(errUnknownFile.Error())},
-		{title: "an empty file", recognises: isEmpty, read: refuse("it is empty")},
-		{title: "a Jupyter notebook", recognises: isJupyter, read: readJupyter},
+		{recognises: isData, read: refuse(errUnknownFile.Error())},
+		{recognises: isEmpty, read: refuse("it is empty")},
+		{recognises: isJupyter, read: readJupyter},
+		{recognises: isDatabricksNotebook, read: readDatabricks},
+		{recognises: isForeign, read: refuseForeign},
+		{kind: Code, recognises: isCode, read: readCode, setting: writeCode},
 		{
-			title:      "a Databricks notebook",
-			recognises: func(_, text string) bool { return databricksStart().MatchString(text) },
-			read:       readDatabricks,
-		},
-		{title: "a file that its name rules out", recognises: isForeign, read: refuseForeign},
-		{kind: Code, title: "a program", recognises: isCode, read: readCode, setting: writeCode},
-		{
-			title:      "a Windows script",
-			recognises: func(_, text string) bool { return windowsLine().MatchString(text) },
+			recognises: isWindowsScript,
 			read:       refuse("it is a Windows batch or PowerShell script, which lint cannot read: put `gpudoctor lint --` before its spark-submit, and run that"),
 		},
-		{title: "YARN's configuration", recognises: isSite, read: readSite},
+		{recognises: isSite, read: readSite},
 		{
 			kind:       Gcloud,
-			title:      "gcloud's --properties",
-			recognises: func(_, text string) bool { return pastedProperties().MatchString(text) },
+			recognises: isPastedProperties,
 			read:       readPastedProperties,
 			setting:    writeGcloudProperty,
 			whole:      writeGcloud,
@@ -55,7 +47,6 @@ func forms() []form {
 		},
 		{
 			kind:       Options,
-			title:      "spark-submit's options",
 			recognises: isPasted,
 			read:       readScript,
 			setting:    writeOption,
@@ -64,7 +55,6 @@ func forms() []form {
 		},
 		{
 			kind:       SparkApplication,
-			title:      "a SparkApplication",
 			recognises: isManifest,
 			read:       readManifests,
 			setting:    writeField,
@@ -73,38 +63,34 @@ func forms() []form {
 		},
 		{
 			kind:       DatabricksDefaults,
-			title:      "Databricks' driver defaults",
 			recognises: isDriverDefaults,
 			read:       readDriverDefaults,
 			setting:    writeDriverSetting,
 			whole:      writeDriverDefaults,
 			addTo:      "to [driver]",
 		},
-		{kind: SettingsMap, title: "a JSON or YAML map", recognises: isStructured, read: readStructured, setting: writeField, whole: writeFields, addTo: "to the map"},
-		{kind: EMRConfigurations, title: "EMR's configurations", setting: writeField, whole: writeClassification, addTo: "to the spark-defaults classification"},
-		{kind: DatabricksCluster, title: "a Databricks cluster", setting: writeField, whole: writeFields, addTo: "to spark_conf"},
-		{kind: DatabricksPolicy, title: "a Databricks cluster policy", setting: writePolicyRule, addTo: "to the policy"},
-		{kind: DataprocProperties, title: "Dataproc's properties", setting: writeField, whole: writeFields, addTo: "to properties"},
+		{kind: SettingsMap, recognises: isStructured, read: readStructured, setting: writeField, whole: writeFields, addTo: "to the map"},
+		{kind: EMRConfigurations, setting: writeField, whole: writeClassification, addTo: "to the spark-defaults classification"},
+		{kind: DatabricksCluster, setting: writeField, whole: writeFields, addTo: "to spark_conf"},
+		{kind: DatabricksPolicy, setting: writePolicyRule, addTo: "to the policy"},
+		{kind: DataprocProperties, setting: writeField, whole: writeFields, addTo: "to properties"},
 		{
 			kind:       Properties,
-			title:      "a properties file",
 			recognises: isProperties,
 			read:       readDefaults,
 			setting:    writeProperty,
 			whole:      writeProperties,
 		},
-		{title: "other JSON or YAML", recognises: isOtherTree, read: refuseOtherTree},
-		{kind: SettingsList, title: "an array of settings", setting: writeListItem, addTo: "to the array"},
+		{recognises: isOtherTree, read: refuseOtherTree},
+		{kind: SettingsList, setting: writeListItem, addTo: "to the array"},
 		{
 			kind:    WorkerOptions,
-			title:   "a worker's options",
 			setting: writeWorkerOption,
 			whole:   writeWorkerOptions,
 			addTo:   "to " + workerVariable,
 		},
 		{
 			kind:       CommandLine,
-			title:      "a shell script",
 			recognises: func(_, _ string) bool { return true },
 			read:       readScript,
 			setting:    writeOption,

@@ -1,7 +1,6 @@
 package sparkconf
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -62,15 +61,6 @@ func (c *toolCommand) value(flag string) word {
 	return values[len(values)-1]
 }
 
-// tail is the word from an offset on, with the lines that its parts were written on.
-func (w word) tail(offset int) word {
-	rest := word{value: w.value[offset:], text: w.text, at: w.origin(offset), unresolved: w.unresolved}
-	for _, m := range w.lineMarks {
-		rest.lineMarks = append(rest.lineMarks, lineMark{max(m.offset-offset, 0), m.line})
-	}
-	return rest
-}
-
 // readGcloud returns nil for a command that configures no Spark.
 func readGcloud(words []word) *Document {
 	line := " "
@@ -116,6 +106,8 @@ func readGcloud(words []word) *Document {
 
 var pastedProperties = lazy.Regexp(`^(\s*)--properties[= ]`)
 
+func isPastedProperties(_, text string) bool { return pastedProperties().MatchString(text) }
+
 // readPastedProperties reads the flag with no command, as one for a cluster that may have anything else set up.
 func readPastedProperties(name, text string) (File, error) {
 	command := "gcloud dataproc jobs submit spark "
@@ -126,7 +118,7 @@ func readPastedProperties(name, text string) (File, error) {
 	file, err := readScript(name, text[:start]+command+text[start:])
 	for _, d := range file.Jobs {
 		d.isExcerpt = true
-		d.markUnread("The rest of the command may have more options", d.Origin)
+		d.markUnread(restOfCommand, d.Origin)
 	}
 	return file, err
 }
@@ -282,7 +274,7 @@ func writeGcloud(d *Document) string {
 		} else {
 			lines[len(lines)-1] += " " + w.text
 		}
-		inArguments = cmp.Or(inArguments, w.value == "--")
+		inArguments = inArguments || w.value == "--"
 	}
 	for i := range lines {
 		lines[i] = safetext.Printable(lines[i])

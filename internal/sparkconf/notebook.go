@@ -89,6 +89,8 @@ var (
 	databricksMagic = lazy.Regexp(`^(?:#|//|--) MAGIC ?`)
 )
 
+func isDatabricksNotebook(_, text string) bool { return databricksStart().MatchString(text) }
+
 // readDatabricks reads a notebook that was exported as source. Its cells in other languages are comments.
 func readDatabricks(name, text string) (File, error) {
 	comment := databricksStart().FindStringSubmatch(text)[1]

@@ -3,7 +3,6 @@ package sparkconf
 import (
 	"cmp"
 	"encoding/csv"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,12 +25,8 @@ var (
 
 // ParsePlatformCommand returns the clusters and jobs in the arguments of gcloud, aws or databricks, or nil.
 func ParsePlatformCommand(argv []string) []*Document {
-	var words []word
-	for _, argument := range argv {
-		words = append(words, literal(argument, evidence.Origin{Source: CommandLineSource}))
-	}
 	s := &script{name: CommandLineSource}
-	s.platformCommand(words, nil)
+	s.platformCommand(argumentWords(argv), nil)
 	return s.commands
 }
 
@@ -60,7 +55,7 @@ func (s *script) platformCommand(words []word, mistakes []evidence.Mistake) bool
 	before := len(s.commands)
 	switch tool := path.Base(words[0].value); {
 	case len(words) > maxWords:
-		s.err = fmt.Errorf("the command at line %d is longer than the limit of %d words", words[0].at.Line, maxWords)
+		s.err = errTooManyWords(words[0].at)
 	case tool == "gcloud":
 		if d := readGcloud(words); d != nil {
 			s.commands = append(s.commands, d)

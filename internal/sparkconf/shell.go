@@ -214,6 +214,10 @@ func (s *script) eval(arguments []word, at evidence.Origin) {
 
 const maxWords = 5000
 
+func errTooManyWords(at evidence.Origin) error {
+	return fmt.Errorf("the command at line %d is longer than the limit of %d words", at.Line, maxWords)
+}
+
 // call reads a command. If a backslash is missing, the shell sees the command's next lines as separate statements, so
 // call joins those too, and returns how many it joined.
 func (s *script) call(call *syntax.CallExpr, rest []*syntax.Stmt) (joined int) {
@@ -237,7 +241,7 @@ func (s *script) call(call *syntax.CallExpr, rest []*syntax.Stmt) (joined int) {
 	}
 	words, joined = s.joinLines(call, words, rest, &mistakes)
 	if len(words) > maxWords {
-		s.err = fmt.Errorf("the command at line %d is longer than the limit of %d words", s.at(call).Line, maxWords)
+		s.err = errTooManyWords(s.at(call))
 		return len(rest)
 	}
 	if isPasted {
@@ -293,10 +297,10 @@ func continues(command []word, first word, hasLauncher bool) bool {
 	if looksLikeOption(first.value) || setting().MatchString(first.value) || strings.HasSuffix(last, ",") || awaitsValue(command) {
 		return true
 	}
-	if !hasLauncher || ellipsis().MatchString(first.value) {
-		return ellipsis().MatchString(first.value)
+	if ellipsis().MatchString(first.value) {
+		return true
 	}
-	return (applicationFile().MatchString(first.value) || first.unresolved && !launcher().MatchString(first.value)) &&
+	return hasLauncher && (applicationFile().MatchString(first.value) || first.unresolved && !launcher().MatchString(first.value)) &&
 		parseCommand(command).Document.lacksApplication
 }
 

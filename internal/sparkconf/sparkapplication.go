@@ -1,6 +1,7 @@
 package sparkconf
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,6 +34,8 @@ var manifest = lazy.Regexp(`\bkind"?\s*:\s*["']?(?:Scheduled)?SparkApplication\b
 func isManifest(_, text string) bool {
 	return manifest().MatchString(text) && !strings.HasPrefix(text, "#!") && (startsAsTree().MatchString(text) || startsAsTree().MatchString(fence().ReplaceAllString(text, "")))
 }
+
+var errTemplate = errors.New("it is a template; lint what `helm template` makes of it")
 
 func readManifests(name, text string) (File, error) {
 	roots, err := parseTrees(text)

@@ -1,5 +1,5 @@
-// Package sparkconf reads what users write to configure Spark: properties files, command lines, shell scripts,
-// SparkApplications and YARN's files. It runs nothing.
+// Package sparkconf reads what users write to configure Spark: properties files, command lines, shell scripts, programs,
+// notebooks, SparkApplications, platforms' clusters and jobs, and YARN's files. It runs nothing.
 package sparkconf
 
 import (
@@ -90,7 +90,7 @@ func parseProperties(name, text string) (*Document, error) {
 		if m := confInFile().FindStringSubmatch(lines[i]); m != nil {
 			key, value, _ := strings.Cut(m[1], "=")
 			d.addMistake(evidence.OptionInFile, "--conf "+m[1], key+" "+value, at)
-			d.entries = append(d.entries, entry{Setting: evidence.Setting{Key: key, Value: value, Origin: at}})
+			d.put(key, value, at)
 			continue
 		}
 		for i+1 < len(lines) && (len(lines[i])-len(strings.TrimRight(lines[i], `\`)))%2 == 1 {
@@ -101,11 +101,10 @@ func parseProperties(name, text string) (*Document, error) {
 			return nil, fmt.Errorf("line %d is no setting: %w", at.Line, err)
 		}
 		for key, value := range parsed.Map() {
-			e := entry{Setting: evidence.Setting{Key: key, Value: value, Origin: at}}
+			e := d.put(key, value, at)
 			if i == first {
 				e.text = lines[i]
 			}
-			d.entries = append(d.entries, e)
 		}
 	}
 	d.dropOverridden()

@@ -27,7 +27,7 @@ var (
 // isStructured claims only JSON or YAML with settings in it. `spark.a: b` is a line of a properties file too, so there
 // the name decides.
 func isStructured(name, text string) bool {
-	isProperties := slices.Contains([]string{".conf", ".properties"}, filepath.Ext(name)) && !startsAsTree().MatchString(text)
+	isProperties := hasPropertiesName(name) && !startsAsTree().MatchString(text)
 	if isProperties || strings.HasPrefix(text, "#!") || !mentionsSettings().MatchString(text) {
 		return false
 	}
@@ -317,11 +317,6 @@ func (r *treeReader) wordsOf(list *yaml.Node) (words []word) {
 	return words
 }
 
-// textWord is an argument that no shell reads, though some other tool may fill it in.
-func textWord(value string, at evidence.Origin) word {
-	return word{at: at, unresolved: isPlaceholder(value)}.with(value)
-}
-
 // listedCommand returns nil unless the words start Spark with some option.
 func listedCommand(words []word) *Document {
 	if len(words) > maxWords || !slices.ContainsFunc(words, func(w word) bool { return isSparkOption(w.value) }) {
@@ -334,5 +329,3 @@ func listedCommand(words []word) *Document {
 	c.Document.isExcerpt = true
 	return c.Document
 }
-
-var errTemplate = errors.New("it is a template; lint what `helm template` makes of it")

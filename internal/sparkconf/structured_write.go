@@ -24,10 +24,10 @@ var plainKey = lazy.Regexp(`^[\w./-]+(?::[\w./-]+)?$`)
 // writeField writes a setting as a field of a JSON or YAML map.
 func writeField(d *Document, e entry) string {
 	key := d.keyPrefix + e.Key
-	if d.inJSON || !plainKey().MatchString(key) {
-		key = quoted(key)
+	if d.inJSON {
+		return quoted(key) + ": " + quoted(e.Value)
 	}
-	return key + ": " + quoted(e.Value)
+	return quotedUnlessPlain(key) + ": " + quoted(e.Value)
 }
 
 // writeFields writes the map of settings under its heading, which is all that a correction changes of the file.

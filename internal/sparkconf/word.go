@@ -29,6 +29,11 @@ func literal(value string, at evidence.Origin) word {
 	return word{value: value, text: shellWord(value, false), at: at}
 }
 
+// textWord is an argument that no shell reads, though some other tool may fill it in.
+func textWord(value string, at evidence.Origin) word {
+	return word{at: at, unresolved: isPlaceholder(value)}.with(value)
+}
+
 // with returns the word with another value.
 func (w word) with(value string) word {
 	return word{value: value, text: shellWord(value, w.unresolved), at: w.at, unresolved: w.unresolved}
@@ -39,6 +44,15 @@ func (w word) from(offset int) word {
 	rest := w.with(w.value[offset:])
 	if text, ok := strings.CutPrefix(w.text, w.value[:offset]); ok && strings.Contains(text, "$") && needsNoQuotes().MatchString(text) {
 		rest.text = text
+	}
+	return rest
+}
+
+// tail is the word from an offset on, with the lines that its parts were written on.
+func (w word) tail(offset int) word {
+	rest := word{value: w.value[offset:], text: w.text, at: w.origin(offset), unresolved: w.unresolved}
+	for _, m := range w.lineMarks {
+		rest.lineMarks = append(rest.lineMarks, lineMark{max(m.offset-offset, 0), m.line})
 	}
 	return rest
 }

@@ -124,6 +124,27 @@ func (t *theme) columns(levels []float64, style styleFunc, height int) []string 
 	return lines
 }
 
+// chartInset is the room for the labels to the left of a chart.
+const chartInset = 11
+
+// chart draws utilisation in some rows, with its scale, and the time axis under them.
+func (v *view) chart(levels []float64, rows, width int) []string {
+	lines := v.columns(levels, v.good, rows)
+	for i := range lines {
+		var label string
+		switch {
+		case i == rows-1:
+			label = "GPU use"
+		case i == 0:
+			label = "100%"
+		case i == rows/2 && rows >= 6:
+			label = "50%"
+		}
+		lines[i] = v.dim(fit("  "+label, chartInset)) + lines[i]
+	}
+	return append(lines, spaces(chartInset)+v.axis(v.span(), v.whole.from, width-chartInset))
+}
+
 // sparkRow is one row of columns, which stop short of the top so that the rows of a table stay apart.
 func (t *theme) sparkRow(levels []float64, style styleFunc) string {
 	for i := range levels {

@@ -99,8 +99,7 @@ func (v *view) holders(w report.Worker, width int) string {
 	return strings.Join(parts, "  ")
 }
 
-func (p *clusterPane) controls() controls { return p }
-func (p *clusterPane) hints() []string    { return []string{"enter in full"} }
+func (p *clusterPane) hints() []string { return []string{"enter in full"} }
 
 func (p *clusterPane) open() *page {
 	if p.all == nil {

@@ -58,8 +58,7 @@ func (v *view) event(e report.Event) string {
 	return v.dim("·") + " " + e.Text
 }
 
-func (p *eventsPane) controls() controls { return p }
-func (p *eventsPane) hints() []string    { return []string{"enter in full"} }
+func (p *eventsPane) hints() []string { return []string{"enter in full"} }
 
 func (p *eventsPane) open() *page {
 	e, ok := p.current()

@@ -61,8 +61,6 @@ func (t *table[T]) read() {
 
 func (t *table[T]) isReading() bool { return t.unread > 0 && strings.TrimSpace(t.words) != "" }
 
-func (t *table[T]) readOn() { t.arrange() }
-
 // readRow returns a row's cells in lower case, and uncut. Words count even in a column for which there is no room, such
 // as a finding's code. Figures out of sight would only match by chance.
 func (t *table[T]) readRow(plain *view, row T, widths []int) string {

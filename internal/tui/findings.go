@@ -66,8 +66,7 @@ func newFindingsPane() *findingsPane {
 	}}
 }
 
-func (p *findingsPane) controls() controls { return p }
-func (p *findingsPane) hints() []string    { return []string{"enter in full", "c copy fix"} }
+func (p *findingsPane) hints() []string { return []string{"enter in full", "c copy fix"} }
 
 func (p *findingsPane) open() *page {
 	selected, ok := p.current()

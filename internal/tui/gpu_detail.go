@@ -112,14 +112,15 @@ func (v *view) peakInWords(g *gpu) string {
 // cardInWords is for the rule above a GPU's chart.
 func (v *view) cardInWords(g *gpu) string {
 	parts := []string{strings.TrimPrefix(g.Model, "NVIDIA ")}
-	switch now := v.presentOrBlank(g); {
+	now := v.presentOrBlank(g)
+	switch {
 	case now.Watts != nil && now.WattLimit != nil:
 		parts = append(parts, fmt.Sprintf("%d of %d W", *now.Watts, *now.WattLimit))
 	case now.Watts != nil:
 		parts = append(parts, fmt.Sprintf("%d W", *now.Watts))
 	}
-	if celsius := v.presentOrBlank(g).Celsius; celsius != nil {
-		parts = append(parts, fmt.Sprintf("%d°C", *celsius))
+	if now.Celsius != nil {
+		parts = append(parts, fmt.Sprintf("%d°C", *now.Celsius))
 	}
 	// The model gives way first on a narrow screen.
 	slices.Reverse(parts)

@@ -146,8 +146,7 @@ func gpuColumns(shown *view, isOver bool) []column[*gpu] {
 	}
 }
 
-func (p *gpusPane) controls() controls { return p }
-func (p *gpusPane) hints() []string    { return []string{"enter more", "z zoom"} }
+func (p *gpusPane) hints() []string { return []string{"enter more", "z zoom"} }
 
 func (p *gpusPane) open() *page {
 	selected, ok := p.current()

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"net"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -26,6 +27,22 @@ func fit(text string, width int) string {
 
 func fitRight(text string, width int) string {
 	return fit(spaces(width-ansi.StringWidth(text))+text, width)
+}
+
+// fitEnd keeps the end of a text, in which ids differ.
+func fitEnd(text string, width int) string {
+	if over := ansi.StringWidth(text) - width; over > 0 {
+		text = ansi.TruncateLeft(text, over+1, "…")
+	}
+	return fit(text, width)
+}
+
+// fitHost gives up a long name's domain and then its start, as a cluster's hosts differ in the end of the first label.
+func fitHost(host string, width int) string {
+	if ansi.StringWidth(host) > width && net.ParseIP(host) == nil {
+		host, _, _ = strings.Cut(host, ".")
+	}
+	return fitEnd(host, width)
 }
 
 // leftAndRight puts two texts at the ends of a line. The left one gives way.

@@ -108,14 +108,6 @@ func unlessZero[N int | ~int64](n N, write func(N) string) string {
 	return write(n)
 }
 
-// fitEnd keeps the end of a text, in which ids differ.
-func fitEnd(text string, width int) string {
-	if over := ansi.StringWidth(text) - width; over > 0 {
-		text = ansi.TruncateLeft(text, over+1, "…")
-	}
-	return fit(text, width)
-}
-
 func (*view) gpusCell(a listedApp, _ int) string { return unlessZero(a.gpus(), strconv.Itoa) }
 
 func (v *view) nowCell(a listedApp, _ int) string {

@@ -129,7 +129,7 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case readOnMsg:
 		m.willReadOn = false
 		if table := m.controls(); table != nil {
-			table.readOn()
+			table.arrange()
 		}
 	case tea.WindowSizeMsg:
 		m.width = msg.Width

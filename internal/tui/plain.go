@@ -14,7 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 )
 
-// Plain is the watch for a file or a pipe: a line on each change, until the application or ctx ends.  It returns the
+// Plain is the watch for a file or a pipe: a line on each change, until the application or ctx ends. It returns the
 // last update.
 func Plain(ctx context.Context, w io.Writer, options Options) (last watch.Update, err error) {
 	write := func(line string) {

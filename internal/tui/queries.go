@@ -61,20 +61,6 @@ func newQueriesPane() *queriesPane {
 	}}
 }
 
-func (v *view) status(status string) string {
-	switch status {
-	case "running":
-		return v.accent("● running")
-	case "waiting":
-		return v.warning("○ waiting")
-	case "failed":
-		return v.bad("✗ failed")
-	case "unknown":
-		return v.warning("? unknown")
-	}
-	return v.dim("  " + status)
-}
-
 func (v *view) describe(q *report.Query) string {
 	text := q.ShownDescription()
 	switch q.Status {
@@ -120,8 +106,7 @@ func (v *view) coverage(q *report.Query, width int) string {
 	return v.share(q.PlanCoverage, nil, width)
 }
 
-func (p *queriesPane) controls() controls { return p }
-func (p *queriesPane) hints() []string    { return []string{"enter plan", "c copy cures"} }
+func (p *queriesPane) hints() []string { return []string{"enter plan", "c copy cures"} }
 
 func (p *queriesPane) open() *page {
 	selected, ok := p.current()

@@ -48,12 +48,11 @@ func (v *view) foldedSources(width int) panel {
 }
 
 func (v *view) sources(width int) panel {
-	troubled := v.isTroubled
-	pulses := slices.Concat(
-		slices.DeleteFunc(slices.Clone(v.Health), func(p evidence.SourceHealth) bool { return !troubled(p) }),
-		slices.DeleteFunc(slices.Clone(v.Health), troubled))
+	troubledFirst := slices.Concat(
+		slices.DeleteFunc(slices.Clone(v.Health), func(p evidence.SourceHealth) bool { return !v.isTroubled(p) }),
+		slices.DeleteFunc(slices.Clone(v.Health), v.isTroubled))
 	s := panel{title: "Sources", minHeight: 2}
-	for _, p := range firstOf(&s, pulses, sourcesShown) {
+	for _, p := range firstOf(&s, troubledFirst, sourcesShown) {
 		state, ago := v.sourceHealth(p)
 		name := "  " + fit(state, 11) + v.dim(fit(string(p.Kind), 16)) + evidence.Origin{Source: p.Name}.Short()
 		notes := strings.Join(p.Notes, "; ")
@@ -62,7 +61,7 @@ func (v *view) sources(width int) panel {
 		if notes != "" {
 			it.full = append(it.full, wrap(spaces(13), notes, v.dim, width)...)
 		}
-		if troubled(p) {
+		if v.isTroubled(p) {
 			it.brief = leftAndRight(name+v.dim(" "+notes), v.dim(ago), width)
 		}
 		s.items = append(s.items, it)

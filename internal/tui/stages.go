@@ -3,12 +3,9 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
@@ -142,8 +139,7 @@ func (v *view) progress(s *report.Stage, width int) string {
 	return count + " " + v.gauge(float64(done), float64(s.TotalTasks), v.accent, width-len(count)-1)
 }
 
-func (p *stagesPane) controls() controls { return p }
-func (p *stagesPane) hints() []string    { return []string{"enter executors", "z zoom"} }
+func (p *stagesPane) hints() []string { return []string{"enter executors", "z zoom"} }
 
 func (p *stagesPane) open() *page {
 	selected, ok := p.current()
@@ -345,12 +341,4 @@ func (v *view) shareLine(host, who string, share report.StageExecutor, most, wid
 	}
 	hostWidth := min(max(width/7, 10), 20)
 	return "  " + fitHost(host, hostWidth) + " " + fit(who, 20) + " " + v.gauge(float64(share.Tasks), float64(most), v.accent, min(width-hostWidth-43, 80)) + figures
-}
-
-// fitHost gives up a long name's domain and then its start, as a cluster's hosts differ in the end of the first label.
-func fitHost(host string, width int) string {
-	if ansi.StringWidth(host) > width && net.ParseIP(host) == nil {
-		host, _, _ = strings.Cut(host, ".")
-	}
-	return fitEnd(host, width)
 }

@@ -61,9 +61,9 @@ type controls interface {
 	reverse()
 	filter() string
 	setFilter(string)
-	// isReading says that the filter has yet to see some rows, which readOn shows it.
+	// isReading says that the filter has yet to see some rows, which arrange shows it.
 	isReading() bool
-	readOn()
+	arrange()
 }
 
 // table draws only the rows in sight, and sorts and filters only when something has changed.
@@ -96,6 +96,8 @@ type table[T any] struct {
 	// width is that at which it was last drawn.
 	width int
 }
+
+func (t *table[T]) controls() controls { return t }
 
 // set takes new rows, unless they are the very same.
 func (t *table[T]) set(v *view, all []T) {
@@ -287,7 +289,7 @@ func (t *table[T]) row(v *view, row T, widths []int, atCursor bool) string {
 // compareNatural puts node9 before node10.
 func compareNatural(a, b string) int {
 	prefix := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	return cmp.Or(strings.Compare(prefix(a), prefix(b)), len(a)-len(b), strings.Compare(a, b))
+	return cmp.Or(strings.Compare(prefix(a), prefix(b)), evidence.CompareIDs(a, b))
 }
 
 // descending orders rows by a figure, the largest first, and then by another.

@@ -139,3 +139,17 @@ func (t *theme) severity(s report.Severity) string {
 	}
 	return t.dim(string(s))
 }
+
+func (t *theme) status(status string) string {
+	switch status {
+	case "running":
+		return t.accent("● running")
+	case "waiting":
+		return t.warning("○ waiting")
+	case "failed":
+		return t.bad("✗ failed")
+	case "unknown":
+		return t.warning("? unknown")
+	}
+	return t.dim("  " + status)
+}

@@ -7,27 +7,6 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
-// chartInset is the room for the labels to the left of a chart.
-const chartInset = 11
-
-// chart draws utilisation in some rows, with its scale, and the time axis under them.
-func (v *view) chart(levels []float64, rows, width int) []string {
-	lines := v.columns(levels, v.good, rows)
-	for i := range lines {
-		var label string
-		switch {
-		case i == rows-1:
-			label = "GPU use"
-		case i == 0:
-			label = "100%"
-		case i == rows/2 && rows >= 6:
-			label = "50%"
-		}
-		lines[i] = v.dim(fit("  "+label, chartInset)) + lines[i]
-	}
-	return append(lines, spaces(chartInset)+v.axis(v.span(), v.whole.from, width-chartInset))
-}
-
 const criticalGlyph = "━"
 
 // ownCodeLane is no class of a report's. It has the stages whose Python or RDD code samples show on the GPU.

@@ -55,8 +55,7 @@ func Port(written string) string {
 
 // Addresses returns the agents that the user means: one by its address, or those at a port of the executors' hosts.
 func Addresses(written string, app *evidence.App) ([]Address, error) {
-	match := onlyPort().FindStringSubmatch(written)
-	if match == nil {
+	if Port(written) == "" {
 		u, err := httpclient.Parse(written)
 		if err != nil {
 			return nil, err
@@ -194,8 +193,5 @@ func (f *Feed) readNewTicks(ctx context.Context, s sample.Subject) error {
 		f.ticks.Add(t, evidence.Origin{Source: f.name})
 		f.after = t.Time
 	}
-	if loss := reader.Loss(); loss != "" && reader.Err() == nil {
-		return errors.New(loss)
-	}
-	return reader.Err()
+	return reader.ErrOrLoss()
 }

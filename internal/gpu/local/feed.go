@@ -17,7 +17,6 @@ const sourceName = "this host's GPUs"
 // Feed is a gpu.Feed of what Run or RunFor have sampled. It can be fetched while they run.
 type Feed struct {
 	options Options
-	app     string
 
 	mu    sync.Mutex
 	ticks sample.Fold
@@ -25,7 +24,7 @@ type Feed struct {
 
 // NewFeed returns a feed for one application or, if its id is not yet known, for any.
 func NewFeed(options Options, app string) *Feed {
-	return &Feed{options: options, app: app, ticks: sample.Fold{Only: app}}
+	return &Feed{options: options, ticks: sample.Fold{Only: app}}
 }
 
 // Run samples until the context ends.
@@ -40,7 +39,7 @@ func (f *Feed) RunFor(ctx context.Context, left time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, left+wakeUp)
 	defer cancel()
 	// The process of Spark's driver may say only later, by its port, whose it is.
-	mayBeOurs := func(p sample.Process) bool { return p.App == f.app || p.App == "" && p.Executor != "" }
+	mayBeOurs := func(p sample.Process) bool { return p.App == f.ticks.Only || p.App == "" && p.Executor != "" }
 	f.sampleWhile(ctx, func(t *sample.Tick) bool {
 		left -= time.Duration(t.Span) * time.Millisecond
 		return left > time.Second/10 && slices.ContainsFunc(t.Processes, mayBeOurs)

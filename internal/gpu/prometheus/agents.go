@@ -52,15 +52,15 @@ func (r reading) fromAgents(ctx context.Context) ([]*evidence.GPUUsage, error) {
 			}
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	var uses []*evidence.GPUUsage
 	for _, k := range tracks {
 		k.Method = cmp.Or(k.Method, evidence.ByExporter)
 		if len(k.Points) > 0 {
 			uses = append(uses, k.GPUUsage)
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	return uses, r.describeDevices(ctx, uses)
 }

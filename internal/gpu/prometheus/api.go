@@ -205,8 +205,8 @@ func (r reading) scrapes(ctx context.Context, wanted selector, from, to evidence
 	return found, nil
 }
 
-// scanGPUs is scan for some metrics of some GPUs, a few at a time: all would not fit into an address. A GPU's id can be
-// in any of the labels.
+// scanGPUs is eachScrapeBatch for some metrics of some GPUs, a few at a time: all would not fit into an address. A
+// GPU's id can be in any of the labels.
 func (r reading) scanGPUs(ctx context.Context, metrics, idLabels, uuids []string, use func([]series)) error {
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(uuids))), 64) {
 		var wanted []selector

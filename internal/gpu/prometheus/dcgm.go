@@ -31,8 +31,10 @@ const (
 )
 
 // The workload's pod is exported_pod where the exporter's own took the label.
-func (l labels) pod() string    { return cmp.Or(l["exported_pod"], l["pod_name"], l["pod"]) }
-func (l labels) device() string { return l.key("UUID", "GPU_I_ID") }
+func (l labels) pod() string { return cmp.Or(l["exported_pod"], l["pod_name"], l["pod"]) }
+
+// device is a card's UUID, with the id of a MIG instance after a slash.
+func (l labels) device() string { return strings.TrimSuffix(l.get("UUID")+"/"+l.get("GPU_I_ID"), "/") }
 
 func (l labels) host() string {
 	instance, _, _ := net.SplitHostPort(l["instance"])
@@ -145,7 +147,7 @@ func (r reading) claims(fleet []labels) (claims []*claim) {
 		c.Device = evidence.Device{Host: first.host(), Label: fmt.Sprintf("%d GPUs", len(c.devices)), Model: first.get("modelName"), Index: -1}
 		if len(c.devices) == 1 {
 			c.Device.Label = strings.TrimSuffix("GPU "+first["gpu"]+" MIG "+first.get("GPU_I_ID"), " MIG ")
-			c.Device.UUID = strings.TrimSuffix(first.get("UUID")+"/"+first.get("GPU_I_ID"), "/")
+			c.Device.UUID = first.device()
 		}
 		claims = append(claims, c)
 	}
@@ -201,7 +203,7 @@ func (d *deviceState) note(l labels, n float64) {
 	}
 	figure := new(int(n + 0.5))
 	switch name := l["__name__"]; {
-	case n < 0 || n > maxExported:
+	case n > maxExported:
 	case l.isLoad() && *figure <= 100:
 		// A shared GPU has a series for each pod, which can be the whole device's or the pod's share.
 		if d.percent == nil || *figure > *d.percent {

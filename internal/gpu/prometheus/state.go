@@ -40,7 +40,7 @@ func (r reading) addStates(ctx context.Context, uses []*evidence.GPUUsage) error
 	last := map[string][]series{}
 	keepLast := func(all []series) {
 		for _, s := range all {
-			device := strings.TrimSuffix(s.Metric.get("UUID")+"/"+s.Metric.get("GPU_I_ID"), "/")
+			device := s.Metric.device()
 			s.Values = s.Values[len(s.Values)-1:]
 			last[device] = append(last[device], s)
 		}

@@ -98,7 +98,7 @@ var errNoRecording = errors.New("it is no recording of `gpudoctor record`")
 func open(file location.File) (r recording, err error) {
 	r.File = &logfile.File{File: file}
 	r.Name = safetext.Printable(r.Name)
-	return r, r.Peek(func(text io.Reader) error {
+	err = r.Peek(func(text io.Reader) error {
 		reader := sample.NewReader(io.LimitReader(text, 4*logfile.HeadSize))
 		switch t := reader.Next(); {
 		case t != nil:
@@ -113,6 +113,7 @@ func open(file location.File) (r recording, err error) {
 		}
 		return nil
 	})
+	return r, err
 }
 
 // slack is how long before its first event an application's processes can show in samples.
@@ -159,9 +160,6 @@ func (r recording) foldInto(ctx context.Context, fold *sample.Fold) error {
 	return r.Read(new(atomic.Int64), func(text io.Reader) error {
 		reader := sample.NewReader(text)
 		fold.AddAll(ctx, reader, r.Name)
-		if loss := reader.Loss(); loss != "" && reader.Err() == nil {
-			return errors.New(loss)
-		}
-		return reader.Err()
+		return reader.ErrOrLoss()
 	})
 }

@@ -167,6 +167,14 @@ func (r *Reader) Loss() string {
 	return ""
 }
 
+// ErrOrLoss is nil only if all of the text was read.
+func (r *Reader) ErrOrLoss() error {
+	if loss := r.Loss(); loss != "" && r.Err() == nil {
+		return errors.New(loss)
+	}
+	return r.Err()
+}
+
 // cleaned makes the text fit to be shown, and figures that cannot be true unknown.
 func (r *Reader) cleaned(t *Tick) *Tick {
 	place := 0

@@ -2,14 +2,14 @@ package sample
 
 // The names of the agent's series that are read back from Prometheus. They are as public as the recording's fields.
 const (
-	ExecutorSeries = "gpudoctor_executor_"
-	SeenSeconds    = ExecutorSeries + "seen_seconds_total"
-	KnownSeconds   = ExecutorSeries + "sampled_seconds_total"
-	ActiveSeconds  = ExecutorSeries + "active_seconds_total"
-	SpinSeconds    = ExecutorSeries + "spinning_seconds_total"
-	BusySeconds    = ExecutorSeries + "busy_seconds_total"
-	ExecutorLoad   = ExecutorSeries + "utilization_ratio"
-	ExecutorMemory = ExecutorSeries + "memory_bytes"
+	executorSeries = "gpudoctor_executor_"
+	SeenSeconds    = executorSeries + "seen_seconds_total"
+	KnownSeconds   = executorSeries + "sampled_seconds_total"
+	ActiveSeconds  = executorSeries + "active_seconds_total"
+	SpinSeconds    = executorSeries + "spinning_seconds_total"
+	BusySeconds    = executorSeries + "busy_seconds_total"
+	ExecutorLoad   = executorSeries + "utilization_ratio"
+	ExecutorMemory = executorSeries + "memory_bytes"
 	HolderMemory   = "gpudoctor_holder_memory_bytes"
 	GPUInfo        = "gpudoctor_gpu_info"
 	FaultSeconds   = "gpudoctor_gpu_fault_seconds_total"

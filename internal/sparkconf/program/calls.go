@@ -168,7 +168,7 @@ var (
 func (r *reader) configure(c methodCall) (result value, found bool) {
 	key, hasKey := c.args.get(0, "key")
 	v, hasValue := c.args.get(1, "value")
-	isSparks := (pair{key: key.text}).isSparks() || key.isPair() || key.kind == tableValue && c.name.is("config", "setAll")
+	isSparks := isSparkKey(key.text) || key.isPair() || key.kind == tableValue && c.name.is("config", "setAll")
 	isTable := c.receiver.kind == tableValue
 	line := c.name.line
 	switch {

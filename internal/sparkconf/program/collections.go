@@ -8,11 +8,13 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
-// sparkKey takes off the prefix by which a Dataproc cluster's properties name spark-defaults.conf.
-func (p pair) sparkKey() string { return strings.TrimPrefix(p.key, "spark:") }
+// clusterPrefix is how a Dataproc cluster's properties name spark-defaults.conf.
+const clusterPrefix = "spark:"
 
-func (p pair) isSparks() bool {
-	key := p.sparkKey()
+func (p pair) isSparks() bool { return isSparkKey(p.key) }
+
+func isSparkKey(key string) bool {
+	key = strings.TrimPrefix(key, clusterPrefix)
 	return strings.HasPrefix(key, "spark.") && !strings.HasSuffix(key, ".") && !strings.ContainsAny(key, " =*")
 }
 
@@ -112,7 +114,7 @@ func (v value) isPair() bool {
 
 // tuple is a key and its value, which remember how they were written.
 func (r *reader) tuple(key, v value, form Form) value {
-	if key.entry == nil && key.isLiteral() && (pair{key: key.text}).isSparks() && !(pair{key: v.text}).isSparks() {
+	if key.entry == nil && key.isLiteral() && isSparkKey(key.text) && !isSparkKey(v.text) {
 		key.entry = &pair{line: key.line, form: quoted(form, key)}
 	}
 	return value{kind: listValue, items: []value{key, v}, line: key.line}
@@ -199,7 +201,7 @@ func (r *reader) item(container, key value) value {
 // setItem is table[key] = value.
 func (r *reader) setItem(container value, subscript node, v value) {
 	key := r.evaluate(subscript.children)
-	if container.kind != tableValue && !(pair{key: key.text}).isSparks() {
+	if container.kind != tableValue && !isSparkKey(key.text) {
 		r.noteCommand(key.text, v)
 		return
 	}

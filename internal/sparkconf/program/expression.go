@@ -64,11 +64,9 @@ func (r *reader) operation(nodes []node) value {
 func (r *reader) control(nodes []node) (v value, found bool) {
 	condition := index(nodes, "if", "?")
 	otherwise := index(nodes, "else")
-	if r.language == Java {
-		otherwise = index(nodes, ":")
-	}
 	arrow := index(nodes, "=>")
 	if r.language == Java {
+		otherwise = index(nodes, ":")
 		arrow = index(nodes, "->")
 	}
 	switch loop := index(nodes, "for"); {

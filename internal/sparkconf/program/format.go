@@ -1,7 +1,6 @@
 package program
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
@@ -38,21 +37,14 @@ func fill(template value, field lazy.Pattern, args arguments) value {
 		}
 		var v value
 		if m[4] == m[5] && !args.spread {
-			v = args.named(name)
+			place, err := strconv.Atoi(name)
+			if err != nil {
+				place = len(args.positional)
+			}
+			v, _ = args.get(place, name)
 		}
 		pieces = append(pieces, v)
 	}
 	literal(template.text[done:])
 	return concatenate(pieces)
-}
-
-// named returns an argument by its keyword, or by its number.
-func (a arguments) named(name string) value {
-	if place, err := strconv.Atoi(name); err == nil && place < len(a.positional) {
-		return a.positional[place]
-	}
-	if i := slices.IndexFunc(a.keywords, func(p pair) bool { return p.key == name }); i >= 0 {
-		return a.keywords[i].value
-	}
-	return value{}
 }

@@ -134,10 +134,11 @@ func (s *session) branchPaths() []path {
 
 func (p pair) setting() Setting {
 	form := p.form
-	if strings.HasPrefix(p.key, "spark:") {
-		form.Before += "spark:"
+	key, hasPrefix := strings.CutPrefix(p.key, clusterPrefix)
+	if hasPrefix {
+		form.Before += clusterPrefix
 	}
-	return Setting{Key: p.sparkKey(), Value: p.value.String(), Line: p.line, Form: form, IsChange: p.isChange}
+	return Setting{Key: key, Value: p.value.String(), Line: p.line, Form: form, IsChange: p.isChange}
 }
 
 func (s *session) job(way path, switched map[string]bool) Job {

@@ -5,6 +5,7 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -119,9 +120,7 @@ func Read(sources ...Source) (Program, error) {
 		if t.tooDeep {
 			return Program{}, ErrTooComplex
 		}
-		if r.program.Unclosed == 0 {
-			r.program.Unclosed = t.unclosed
-		}
+		r.program.Unclosed = cmp.Or(r.program.Unclosed, t.unclosed)
 		r.language = source.Language
 		r.block(nodes)
 	}
