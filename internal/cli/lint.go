@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/render"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 type lintOptions struct {
@@ -76,7 +76,7 @@ Exit codes: 0 passed; 1 a finding reached --fail-on; 2 wrong usage, or input tha
 
 var platformNames = strings.Join(slices.Sorted(maps.Keys(spark.Platforms)), ", ")
 
-var sparkVersion = regexp.MustCompile(`^(?:\d+\.\d+\.\d+[\w.-]*)?$`)
+var sparkVersion = lazy.Regexp(`^(?:\d+\.\d+\.\d+[\w.-]*)?$`)
 
 func (o *lintOptions) run(cmd *cobra.Command, env Environment, request lint.Request) error {
 	if o.propertiesFile != "" {
@@ -89,7 +89,7 @@ func (o *lintOptions) run(cmd *cobra.Command, env Environment, request lint.Requ
 		return err
 	case len(request.Files)+len(request.Command) == 0:
 		return errors.New("lint needs a file, - for standard input, or a command after --, as in `gpudoctor lint -- spark-submit ...`")
-	case !sparkVersion.MatchString(o.sparkVersion):
+	case !sparkVersion().MatchString(o.sparkVersion):
 		return fmt.Errorf("--spark-version takes an exact version such as 3.5.5, not %q", o.sparkVersion)
 	case o.platform != "" && !isPlatform:
 		return fmt.Errorf("--platform takes one of %s, not %q", platformNames, o.platform)

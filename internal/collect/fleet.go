@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +25,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
 	"github.com/gpudoctor/gpudoctor/internal/storage/cache"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -229,9 +229,9 @@ var ErrOtherFile = errors.New("it is no event log")
 
 var (
 	errNoEvents = errors.New("it holds no Spark event")
-	workBegins  = regexp.MustCompile(`SparkListener(?:JobStart|SQLExecutionStart|Task)`)
+	workBegins  = lazy.Regexp(`SparkListener(?:JobStart|SQLExecutionStart|Task)`)
 	// Spark's own names for a log, which a text log named for its application does not have.
-	likeEventLog = regexp.MustCompile(`(?:^|/)(?:` + spark.AppIDPattern + `)(?:_\d+)?$|\.(?:lz4|lzf|snappy|zstd|inprogress|compact)$|(?i:event.?log)[^/.]*$`)
+	likeEventLog = lazy.Regexp(`(?:^|/)(?:` + spark.AppIDPattern + `)(?:_\d+)?$|\.(?:lz4|lzf|snappy|zstd|inprogress|compact)$|(?i:event.?log)[^/.]*$`)
 )
 
 // Reading is the outcome for one log, which may be in an Archive. App has only the log's start where it was Skipped.
@@ -318,7 +318,7 @@ func startOfFiles(ctx context.Context, item Item) (start *evidence.App, err erro
 		return nil, ErrOtherFile
 	}
 	start, err = startOf(ctx, first)
-	if (errors.Is(err, errNoEvents) || errors.Is(err, logfile.ErrEmpty)) && !first.Named && !likeEventLog.MatchString(first.Name) {
+	if (errors.Is(err, errNoEvents) || errors.Is(err, logfile.ErrEmpty)) && !first.Named && !likeEventLog().MatchString(first.Name) {
 		return nil, ErrOtherFile
 	}
 	return start, err
@@ -356,7 +356,7 @@ func startOf(ctx context.Context, file location.File) (*evidence.App, error) {
 			if !recognized && (err != nil || len(start) > logfile.HeadSize) {
 				return errNoEvents
 			}
-			if err != nil || recognized && workBegins.Match(line[:min(len(line), 100)]) {
+			if err != nil || recognized && workBegins().Match(line[:min(len(line), 100)]) {
 				return eventlog.NewReader(app, file.Name, evidence.Retention{}).Read(ctx, file.Name, bytes.NewReader(start))
 			}
 		}

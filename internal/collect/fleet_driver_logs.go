@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,6 +17,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparklog"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -35,10 +35,10 @@ type Owner struct {
 }
 
 var (
-	sparksLogName = regexp.MustCompile(`(?:^|/)(?:eventlog_v2_)?(` + spark.AppIDPattern + `)(?:_\d+)?(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
+	sparksLogName = lazy.Regexp(`(?:^|/)(?:eventlog_v2_)?(` + spark.AppIDPattern + `)(?:_\d+)?(?:\.(?:lz4|lzf|snappy|zstd))?(?:\.inprogress)?$`)
 	// What a user adds to one name, for a run's event log and for its driver log.
-	eventLogEnding  = regexp.MustCompile(`(?:[._-]event(?:s|_?log))?(?:\.jsonl?)?(?:\.(?:lz4|lzf|snappy|zstd|zst|gz))?(?:\.inprogress)?$`)
-	driverLogEnding = regexp.MustCompile(`(?:[._-](?:driver|stderr))?(?:\.(?:log|txt|out|err))?(?:\.(?:gz|zstd|zst))?$`)
+	eventLogEnding  = lazy.Regexp(`(?:[._-]event(?:s|_?log))?(?:\.jsonl?)?(?:\.(?:lz4|lzf|snappy|zstd|zst|gz))?(?:\.inprogress)?$`)
+	driverLogEnding = lazy.Regexp(`(?:[._-](?:driver|stderr))?(?:\.(?:log|txt|out|err))?(?:\.(?:gz|zstd|zst))?$`)
 )
 
 // KnownOwner answers without opening the item, where its name or its server tells.
@@ -50,7 +50,7 @@ func (item Item) KnownOwner() (owner Owner, known bool) {
 	if item.api != nil {
 		return Owner{Kind: evidence.EventLog, IDs: []string{item.id}}, true
 	}
-	if m := sparksLogName.FindStringSubmatch(item.Name); m != nil {
+	if m := sparksLogName().FindStringSubmatch(item.Name); m != nil {
 		return Owner{Kind: evidence.EventLog, IDs: []string{m[1]}}, true
 	}
 	return Owner{}, logfile.IsNamedLikeNoLog(item.Name) && !item.files[0].Named
@@ -208,7 +208,7 @@ func indexEventLogs(items []Item, owners []Owner) eventLogIndex {
 			continue
 		}
 		if owner.Kind == evidence.EventLog {
-			stem := eventLogEnding.ReplaceAllString(items[i].Name, "")
+			stem := eventLogEnding().ReplaceAllString(items[i].Name, "")
 			index.byStem[stem] = append(index.byStem[stem], i)
 			for _, id := range owner.IDs {
 				index.byID[id] = append(index.byID[id], i)
@@ -258,7 +258,7 @@ func (x eventLogIndex) of(driverLog Item, owner Owner) []int {
 		}
 		return found
 	}
-	if namesakes := x.byStem[driverLogEnding.ReplaceAllString(driverLog.Name, "")]; len(namesakes) == 1 {
+	if namesakes := x.byStem[driverLogEnding().ReplaceAllString(driverLog.Name, "")]; len(namesakes) == 1 {
 		return namesakes
 	}
 	for _, name := range foldersAbove(driverLog.Name) {

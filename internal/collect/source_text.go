@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/collect/target"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparklog"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // textLog is one text file, read. It has a Log for each process in it.
@@ -157,17 +157,17 @@ func refusal(file *logfile.File, err error) error {
 }
 
 // rotation is what is added to a log's name as it is rotated: a date or a number, or "-active" for the newest.
-var rotation = regexp.MustCompile(`[-.]+\d{4}-\d\d-\d\d[\d-]*|-active|\.\d+$`)
+var rotation = lazy.Regexp(`[-.]+\d{4}-\d\d-\d\d[\d-]*|-active|\.\d+$`)
 
 // unrotatedName is the same for the files into which one log was rotated: stderr and stderr--2026-01-05--10-00.gz, or
 // log4j-active.log and log4j-2026-01-05-10.log.gz.
 func unrotatedName(name string) string {
-	return path.Join(path.Dir(name), rotation.ReplaceAllString(strings.TrimSuffix(path.Base(name), ".gz"), ""))
+	return path.Join(path.Dir(name), rotation().ReplaceAllString(strings.TrimSuffix(path.Base(name), ".gz"), ""))
 }
 
 // rotationOrder sorts the files of one log by their dates, and the one with no date last.
 func rotationOrder(name string) string {
-	return cmp.Or(strings.TrimLeft(rotation.FindString(strings.TrimSuffix(path.Base(name), ".gz")), "-."), "newest")
+	return cmp.Or(strings.TrimLeft(rotation().FindString(strings.TrimSuffix(path.Base(name), ".gz")), "-."), "newest")
 }
 
 func addLogs(app *evidence.App, logs []*evidence.Log) {

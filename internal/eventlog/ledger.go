@@ -1,12 +1,12 @@
 package eventlog
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // A ledger holds what a log's events say of one another, to find those that are missing. Spark drops events under load,
@@ -147,12 +147,12 @@ func (l *ledger) taskEnded(id int, executor *evidence.Executor, at evidence.Mill
 }
 
 // unsentTask names a task that used up an id, and has no event.
-var unsentTask = regexp.MustCompile(`Failed to serialize task (\d+),`)
+var unsentTask = lazy.Regexp(`Failed to serialize task (\d+),`)
 
 func (l *ledger) jobEnded(id int, failure string, at evidence.Millis) {
 	l.jobs.mention(id, at)
 	delete(l.openJobs, id)
-	if m := unsentTask.FindStringSubmatch(failure); m != nil {
+	if m := unsentTask().FindStringSubmatch(failure); m != nil {
 		task, _ := strconv.Atoi(m[1])
 		l.tasks.begin(task, at)
 	}

@@ -4,23 +4,24 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
 	// Spark rolls into events_1_<id>, events_2_<id>, ... and compaction replaces parts 1 to n with one named for n.
-	rolledPart = regexp.MustCompile(`^events_(\d+)_(.+?)(?:\.(?:lz4|lzf|snappy|zstd))?(\.compact)?(?:\.gz)?$`)
+	rolledPart = lazy.Regexp(`^events_(\d+)_(.+?)(?:\.(?:lz4|lzf|snappy|zstd))?(\.compact)?(?:\.gz)?$`)
 	// Databricks writes to "eventlog", and moves what is there into a file with a date now and then.
-	databricksPart = regexp.MustCompile(`^eventlog(-\d{4}-\d\d-\d\d--[\d-]+)?(?:\.gz)?$`)
+	databricksPart = lazy.Regexp(`^eventlog(-\d{4}-\d\d-\d\d--[\d-]+)?(?:\.gz)?$`)
 	// What starts an event anywhere in a line, so that a log with its head cut off is known too.
-	eventKey = regexp.MustCompile(`(?m)^\s*(?:\{.*)?"Event"\s*:\s*"(?:SparkListener|org\.apache\.spark|DBCEvent|com\.nvidia)`)
+	eventKey = lazy.Regexp(`(?m)^\s*(?:\{.*)?"Event"\s*:\s*"(?:SparkListener|org\.apache\.spark|DBCEvent|com\.nvidia)`)
 )
 
 // Recognize reports whether decompressed content starts like an event log.
-func Recognize(head []byte) bool { return eventKey.Match(head) }
+func Recognize(head []byte) bool { return eventKey().Match(head) }
 
 // Part says where a file stands in a log.
 type Part struct {
@@ -38,14 +39,14 @@ type Part struct {
 // PartOf reads a file's place in its log from its name.
 func PartOf(file string) Part {
 	dir, base := path.Split(file)
-	if m := rolledPart.FindStringSubmatch(base); m != nil {
+	if m := rolledPart().FindStringSubmatch(base); m != nil {
 		number, _ := strconv.Atoi(m[1])
 		if folder := "eventlog_v2_" + m[2]; path.Base(dir) != folder {
 			dir += "events_*_" + m[2]
 		}
 		return Part{File: file, Log: strings.TrimSuffix(dir, "/"), Rolled: true, Number: number, compacted: m[3] != ""}
 	}
-	if m := databricksPart.FindStringSubmatch(base); m != nil {
+	if m := databricksPart().FindStringSubmatch(base); m != nil {
 		// The file with no date is the newest, and "~" sorts after every date.
 		return Part{File: file, Log: dir + "eventlog*", Rolled: true, date: cmp.Or(m[1], "~")}
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -150,7 +150,7 @@ func (a *App) Conf() *Conf {
 	return a.Intended
 }
 
-var size = regexp.MustCompile(`^(\d{1,15})\s*(b|[kmgt]b?|)$`)
+var size = lazy.Regexp(`^(\d{1,15})\s*(b|[kmgt]b?|)$`)
 
 // Bytes returns a size that is in bytes unless it has a unit, or 0.
 func (c *Conf) Bytes(key string) int64 { return c.size(key, "b") }
@@ -159,7 +159,7 @@ func (c *Conf) Bytes(key string) int64 { return c.size(key, "b") }
 func (c *Conf) Megabytes(key string) int { return int(c.size(key, "m") >> 20) }
 
 func (c *Conf) size(key, defaultUnit string) int64 {
-	m := size.FindStringSubmatch(strings.ToLower(c.Get(key)))
+	m := size().FindStringSubmatch(strings.ToLower(c.Get(key)))
 	if m == nil {
 		return 0
 	}

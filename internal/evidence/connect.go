@@ -1,23 +1,24 @@
 package evidence
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // ConnectRequest is what is shown in the place of the text of a request to Spark Connect, with which Spark describes the
 // work and names its stages.
 const ConnectRequest = "Spark Connect"
 
-var requestUser = regexp.MustCompile(`\buser_id: ("(?:[^"\\]|\\.)*")`)
+var requestUser = lazy.Regexp(`\buser_id: ("(?:[^"\\]|\\.)*")`)
 
 // IsConnectRequest reports whether a description or a call site is the text of such a request.
 func IsConnectRequest(text string) bool { return strings.HasPrefix(text, "Spark Connect - ") }
 
 // UserOfRequest is empty if the request has no user, or Spark cut its text too short.
 func UserOfRequest(text string) string {
-	m := requestUser.FindStringSubmatch(text)
+	m := requestUser().FindStringSubmatch(text)
 	if m == nil {
 		return ""
 	}

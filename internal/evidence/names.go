@@ -2,10 +2,10 @@ package evidence
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // The plugin's classes.
@@ -41,19 +41,19 @@ const (
 	InProgress = ".inprogress"
 )
 
-var appID = regexp.MustCompile(spark.AppIDPattern)
+var appID = lazy.Regexp(spark.AppIDPattern)
 
 // FindAppID returns the first application id in the text, or "".
-func FindAppID(text string) string { return appID.FindString(text) }
+func FindAppID(text string) string { return appID().FindString(text) }
 
 // FindAppIDs returns them all.
-func FindAppIDs(text string) []string { return appID.FindAllString(text, -1) }
+func FindAppIDs(text string) []string { return appID().FindAllString(text, -1) }
 
 // CompareIDs puts executor 2 before executor 10.
 func CompareIDs(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
 
 // The Scala version must follow at once: rapids-4-spark-tools and rapids-4-spark-sql are not the plugin.
-var pluginJar = regexp.MustCompile(`(?:rapids-4-spark|cudf-spark)_(2\.\d+)[-:](\d+\.\d+\.\d+)[\w.-]*`)
+var pluginJar = lazy.Regexp(`(?:rapids-4-spark|cudf-spark)_(2\.\d+)[-:](\d+\.\d+\.\d+)[\w.-]*`)
 
 // PluginJar is a plugin jar's file name, or its Maven coordinates, taken apart.
 type PluginJar struct{ Name, Scala, Version string }
@@ -63,7 +63,7 @@ func FindPluginJar(text string) (PluginJar, bool) {
 	if !strings.Contains(text, "-spark_") {
 		return PluginJar{}, false
 	}
-	m := pluginJar.FindStringSubmatch(text)
+	m := pluginJar().FindStringSubmatch(text)
 	if m == nil {
 		return PluginJar{}, false
 	}

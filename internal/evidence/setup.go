@@ -1,11 +1,11 @@
 package evidence
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -74,11 +74,11 @@ func ConfOf(origin Origin, settings []Setting, written Written) *Conf {
 // Computed stands for a value that a program works out as it runs.
 const Computed = "<computed>"
 
-var templateMark = regexp.MustCompile(`\{\{|\.\.\.|…`)
+var templateMark = lazy.Regexp(`\{\{|\.\.\.|…`)
 
 // Unresolved reports whether the key's value has a variable or a template's placeholder in it.
 func (c *Conf) Unresolved(key string) bool {
-	return strings.ContainsAny(c.Get(key), "$`<") || templateMark.MatchString(c.Get(key))
+	return strings.ContainsAny(c.Get(key), "$`<") || templateMark().MatchString(c.Get(key))
 }
 
 // Lacks reports whether the key is certainly unset.
@@ -144,7 +144,7 @@ var OptionKeys = map[string]string{
 	"--total-executor-cores": "spark.cores.max",
 }
 
-var sparksOption = regexp.MustCompile(`^--(?:jars|packages|py-files|deploy-mode|num-executors|total-executor-cores|(?:driver|executor)-.*)$`)
+var sparksOption = lazy.Regexp(`^--(?:jars|packages|py-files|deploy-mode|num-executors|total-executor-cores|(?:driver|executor)-.*)$`)
 
 // MeantForSpark tells an option that belongs before the application file from one of the program's own, which may
 // well be called --name, --files or --conf.
@@ -156,7 +156,7 @@ func MeantForSpark(option, value string) bool {
 	case "--master":
 		return spark.IsMaster(value)
 	default:
-		return known && sparksOption.MatchString(option)
+		return known && sparksOption().MatchString(option)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -65,10 +66,10 @@ type Step struct {
 type Steps []Step
 
 // placeholder finds what stands for a value that is not known: <version>, a shell's variable, or a masked secret.
-var placeholder = regexp.MustCompile(`<[^<>]+>|[$` + "`" + `]|` + regexp.QuoteMeta(safetext.Masked))
+var placeholder = lazy.Regexp(`<[^<>]+>|[$` + "`" + `]|` + regexp.QuoteMeta(safetext.Masked))
 
 func kindIfExact(kind Kind, value string) Kind {
-	if placeholder.MatchString(value) {
+	if placeholder().MatchString(value) {
 		return KindAction
 	}
 	return kind

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // group is the queries of a run that have the same name, shape and places. The first speaks for all.
@@ -143,14 +143,14 @@ func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(sli
 
 // What changes in a description from run to run, or with any edit above the line that it names.
 var (
-	lineNumber = regexp.MustCompile(`^(\S+ at \S+):\d+$`)
-	variable   = regexp.MustCompile(strings.Join([]string{
+	lineNumber = lazy.Regexp(`^(\S+ at \S+):\d+$`)
+	variable   = lazy.Regexp(strings.Join([]string{
 		`'[^']*'`, `\b[a-z][a-z0-9]*:/\S+`, `\B/[^\s/]\S*`, spark.AppIDPattern,
 		`[0-9a-fA-F]{8}(?:[-_][0-9a-fA-F]{4}){3}[-_][0-9a-fA-F]{12}`, `\b[0-9a-f]{12,}\b`,
 		`\d{4}[-/_]\d\d[-/_]\d\d(?:[T _]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?`, `\d\d:\d\d(?::\d\d(?:\.\d+)?)?`, `\d{6,}`,
 	}, "|"))
-	compared = regexp.MustCompile(`([=<>] ?)-?\d+(?:\.\d+)?\b`)
-	callSite = regexp.MustCompile(`^\S+ at \S+$`)
+	compared = lazy.Regexp(`([=<>] ?)-?\d+(?:\.\d+)?\b`)
+	callSite = lazy.Regexp(`^\S+ at \S+$`)
 )
 
 // stableName drops the ids, times, paths and literals from a description or a tag.
@@ -158,8 +158,8 @@ func stableName(description string) string {
 	const longest = 120
 	name := description
 	if mayVary(name) {
-		name = variable.ReplaceAllString(lineNumber.ReplaceAllString(name, "$1"), "*")
-		name = compared.ReplaceAllString(name, "$1*")
+		name = variable().ReplaceAllString(lineNumber().ReplaceAllString(name, "$1"), "*")
+		name = compared().ReplaceAllString(name, "$1*")
 	}
 	return human.Shorten(strings.Join(strings.Fields(name), " "), longest)
 }
@@ -178,7 +178,7 @@ func mayVary(description string) bool {
 
 // isNamed is false for the description that Spark makes up, which many queries share.
 func isNamed(s *report.QueryShape) bool {
-	return strings.Trim(s.Name, "* ") != "" && !callSite.MatchString(s.Name)
+	return strings.Trim(s.Name, "* ") != "" && !callSite().MatchString(s.Name)
 }
 
 func (j *judge) workload() *report.Workload {

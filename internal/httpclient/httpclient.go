@@ -130,7 +130,7 @@ func (c *Client) JSON(ctx context.Context, address string, into any) error {
 	if json.Unmarshal([]byte(text), into) == nil {
 		return nil
 	}
-	if signIn.MatchString(from.Path) {
+	if signIn().MatchString(from.Path) {
 		return signInError(from)
 	}
 	return ErrNotJSON

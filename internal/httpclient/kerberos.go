@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +17,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/spnego"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 func wantsKerberos(challenge string) bool { return strings.HasPrefix(challenge, "Negotiate") }
@@ -142,10 +143,10 @@ func addKDC(conf *config.Config, realm, address string) {
 const maxIncludeDepth = 5
 
 var (
-	includeLine = regexp.MustCompile(`^include(dir)?\s+(.+)`)
+	includeLine = lazy.Regexp(`^include(dir)?\s+(.+)`)
 	// includedName leaves out backups, as an editor or rpm makes them.
-	includedName = regexp.MustCompile(`^(?:[\w-]+|[^.].*\.conf)$`)
-	comment      = regexp.MustCompile(`(?:^|\s)[#;].*`)
+	includedName = lazy.Regexp(`^(?:[\w-]+|[^.].*\.conf)$`)
+	comment      = lazy.Regexp(`(?:^|\s)[#;].*`)
 )
 
 func readRelations(name string, depth int) ([]relation, error) {
@@ -162,12 +163,12 @@ func readRelations(name string, depth int) ([]relation, error) {
 	var section string
 	var blocks []string
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
-		line = strings.TrimSpace(comment.ReplaceAllString(line, ""))
+		line = strings.TrimSpace(comment().ReplaceAllString(line, ""))
 		key, value, isRelation := strings.Cut(line, "=")
 		// A star forbids later files to add to a setting.
 		key = strings.Trim(key, " \t*")
 		value = strings.Trim(value, " \t*\"")
-		switch include := includeLine.FindStringSubmatch(line); {
+		switch include := includeLine().FindStringSubmatch(line); {
 		case include != nil:
 			more, err := readIncluded(include[2], include[1] != "", depth+1)
 			if err != nil {
@@ -204,7 +205,7 @@ func readIncluded(name string, isFolder bool, depth int) ([]relation, error) {
 	}
 	var all []relation
 	for _, entry := range entries {
-		if entry.IsDir() || !includedName.MatchString(entry.Name()) {
+		if entry.IsDir() || !includedName().MatchString(entry.Name()) {
 			continue
 		}
 		more, err := readRelations(filepath.Join(name, entry.Name()), depth)

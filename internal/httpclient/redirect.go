@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Redirects says which redirects a request follows.
@@ -30,7 +31,7 @@ func (r Redirects) In(ctx context.Context) context.Context {
 
 const maxRedirects = 5
 
-var signIn = regexp.MustCompile(`(?i)log-?in|sign[-_]?in|/sso|/oauth|/saml|/auth`)
+var signIn = lazy.Regexp(`(?i)log-?in|sign[-_]?in|/sso|/oauth|/saml|/auth`)
 
 func signInError(page *url.URL) error {
 	return fmt.Errorf("it redirects to %s, perhaps to sign in; `gpudoctor help credentials` says how to", Name(page))
@@ -51,7 +52,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return errors.New("it redirects in a loop")
 	case via[len(via)-1].URL.Scheme == "https" && to.Scheme != "https":
 		return fmt.Errorf("it redirects from https to %s, which is not encrypted", Name(to))
-	case to.Hostname() != first.Hostname() && !handedOn && (rule != AnyRedirect || signIn.MatchString(to.Host+to.Path)):
+	case to.Hostname() != first.Hostname() && !handedOn && (rule != AnyRedirect || signIn().MatchString(to.Host+to.Path)):
 		return signInError(to)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/render/section"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -199,8 +200,8 @@ func (m *markdown) queries(queries []report.Query) {
 
 var (
 	// An underscore inside a word, as in an application's id, is no emphasis.
-	markdownActive = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b|^[#+=/:-]")
-	markdownList   = regexp.MustCompile(`^(\d+)([.)])( |$)`)
+	markdownActive = lazy.Regexp("[\\\\`*\\[\\]<>|~&$]|\\b_+|_+\\b|^[#+=/:-]")
+	markdownList   = lazy.Regexp(`^(\d+)([.)])( |$)`)
 	// GitHub and GitLab find mentions, references, emoji and addresses after they have undone the escapes.
 	markdownLinked = []*regexp.Regexp{
 		regexp.MustCompile(`([@#!])([\w\\.-])`), regexp.MustCompile(`(?i)(:|w)(//|ww\.)`), regexp.MustCompile(`(:)([\w+-]+:)`),
@@ -209,10 +210,10 @@ var (
 
 // escape makes text that a Markdown reader shows as it is, on one line, and that notifies nobody.
 func escape(text string) string {
-	text = markdownActive.ReplaceAllStringFunc(strings.TrimSpace(safetext.Printable(text)), func(active string) string {
+	text = markdownActive().ReplaceAllStringFunc(strings.TrimSpace(safetext.Printable(text)), func(active string) string {
 		return `\` + strings.Join(strings.Split(active, ""), `\`)
 	})
-	text = markdownList.ReplaceAllString(text, `$1\$2$3`)
+	text = markdownList().ReplaceAllString(text, `$1\$2$3`)
 	for _, link := range markdownLinked {
 		text = link.ReplaceAllString(text, "$1&#8203;$2")
 	}

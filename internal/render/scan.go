@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
 	"github.com/gpudoctor/gpudoctor/internal/text/layout"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // WriteScan draws the result of a scan. JSON and CSV always have every application.
@@ -204,9 +204,9 @@ func scanNotes(apps []report.ScannedApp) []string {
 
 // A spreadsheet runs a cell that starts with one of these. Where its locale parts cells at semicolons, a cell also
 // starts after each of those.
-var formula = regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
+var formula = lazy.Regexp(`(^|;)([\s"]*[=+\-@＝＋－＠])`)
 
-func asText(cell string) string { return formula.ReplaceAllString(cell, "$1'$2") }
+func asText(cell string) string { return formula().ReplaceAllString(cell, "$1'$2") }
 
 // scanCSV has a row for each application, and then one for each log that could not be read.
 func scanCSV(w io.Writer, s *report.Scan) error {

@@ -1,13 +1,14 @@
 package spark
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // cudaErrorName matches the names that CUDA's runtime, its driver and its libraries give their errors.
-var cudaErrorName = regexp.MustCompile(`\b(?:cudaError[A-Z]\w+|CUDA_ERROR_[A-Z_]+|CU(?:BLAS|DNN|RAND|SOLVER|SPARSE)_STATUS_[A-Z_]+)`)
+var cudaErrorName = lazy.Regexp(`\b(?:cudaError[A-Z]\w+|CUDA_ERROR_[A-Z_]+|CU(?:BLAS|DNN|RAND|SOLVER|SPARSE)_STATUS_[A-Z_]+)`)
 
 // cudaErrorTexts are for libraries such as PyTorch, which print an error's description and not its name.
 var cudaErrorTexts = []struct{ text, name string }{
@@ -38,7 +39,7 @@ func CUDAErrorIn(message string) string {
 	if !slices.ContainsFunc(namedBy, has) && !has("_STATUS_") {
 		return ""
 	}
-	for _, name := range cudaErrorName.FindAllString(message, -1) {
+	for _, name := range cudaErrorName().FindAllString(message, -1) {
 		if !slices.ContainsFunc(lackOfMemory, func(end string) bool { return strings.HasSuffix(name, end) }) {
 			return name
 		}
@@ -67,14 +68,14 @@ var cudaWheels = map[string]string{
 }
 
 var (
-	sharedObjectName = regexp.MustCompile(`^lib([\w-]+)\.so(?:\.(\d+))?`)
+	sharedObjectName = lazy.Regexp(`^lib([\w-]+)\.so(?:\.(\d+))?`)
 	otherCUDAParts   = []string{"cufft", "curand", "cusolver", "cusparse", "cufile", "nvToolsExt", "nvvm", "nvjpeg"}
 )
 
 // SharedObjectOf says what supplies a file, such as libcublasLt.so.11.
 func SharedObjectOf(file string) SharedObject {
 	var object SharedObject
-	m := sharedObjectName.FindStringSubmatch(file)
+	m := sharedObjectName().FindStringSubmatch(file)
 	if m == nil {
 		return object
 	}

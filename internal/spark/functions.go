@@ -2,9 +2,10 @@ package spark
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // functionNames has the classes of Catalyst whose text in a plan does not start with the function that users call.
@@ -93,11 +94,11 @@ var methodNames = map[string]string{
 	"UrlCodec.decode":                       "url_decode",
 }
 
-var innerCapital = regexp.MustCompile(`([a-z\d])([A-Z])`)
+var innerCapital = lazy.Regexp(`([a-z\d])([A-Z])`)
 
 // FunctionOfMethod returns the function of SQL for which a plan shows the call of a static method, such as aesEncrypt.
 func FunctionOfMethod(class, method string) string {
-	return cmp.Or(methodNames[class+"."+method], strings.ToLower(innerCapital.ReplaceAllString(method, "${1}_$2")))
+	return cmp.Or(methodNames[class+"."+method], strings.ToLower(innerCapital().ReplaceAllString(method, "${1}_$2")))
 }
 
 // functionAliases has the other functions that Spark turns into one.

@@ -1,9 +1,10 @@
 package spark
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Kubernetes' names for the resources that every pod has.
@@ -29,17 +30,17 @@ const (
 func PodKey(role, name string) string { return "spark.kubernetes." + role + "." + name }
 
 var (
-	quantity      = regexp.MustCompile(`^(\d*\.?\d+(?:[eE][+-]?\d{1,2})?)([a-zA-Z]*)$`)
+	quantity      = lazy.Regexp(`^(\d*\.?\d+(?:[eE][+-]?\d{1,2})?)([a-zA-Z]*)$`)
 	quantityUnits = map[string]float64{
 		"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18,
 		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "Pi": 1 << 50, "Ei": 1 << 60,
 	}
-	executorPod = regexp.MustCompile(`^(.+)-exec-(\d+)$`)
+	executorPod = lazy.Regexp(`^(.+)-exec-(\d+)$`)
 )
 
 // ParseQuantity reads an amount as Kubernetes writes it, such as 3500m or 4Gi. It is 0 for anything else.
 func ParseQuantity(text string) float64 {
-	m := quantity.FindStringSubmatch(strings.TrimSpace(text))
+	m := quantity().FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
 		return 0
 	}
@@ -49,7 +50,7 @@ func ParseQuantity(text string) float64 {
 
 // ParsePodName takes apart the name that Spark gives an executor's pod. Both are "" for any other name.
 func ParsePodName(name string) (prefix, executor string) {
-	m := executorPod.FindStringSubmatch(name)
+	m := executorPod().FindStringSubmatch(name)
 	if m == nil {
 		return "", ""
 	}

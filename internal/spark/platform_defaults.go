@@ -2,9 +2,10 @@ package spark
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Platform is what a service puts under the settings that its user writes. The zero Platform adds nothing.
@@ -90,17 +91,17 @@ func withPlugin(p Platform) Platform {
 }
 
 var (
-	oneGPUNode = regexp.MustCompile(`^(?:g(?:4dn|5|6e?)\.(?:|2|4|8|16)xlarge|p3\.2xlarge|g2-standard-(?:4|8|12|16|32)|a2-\w+gpu-1g` +
+	oneGPUNode = lazy.Regexp(`^(?:g(?:4dn|5|6e?)\.(?:|2|4|8|16)xlarge|p3\.2xlarge|g2-standard-(?:4|8|12|16|32)|a2-\w+gpu-1g` +
 		`|Standard_(?:NC(?:4|8|16)as_T4_v3|NC6s_v3|NC24ads_A100_v4|NV36adm?s_A10_v5))$`)
-	severalGPUsNode = regexp.MustCompile(`^(?:g(?:4dn|5|6e?)\.(?:12|24|48)xlarge|p3\.(?:8|16)xlarge|p4de?\.24xlarge|p5\.48xlarge|g2-standard-(?:24|48|96)` +
+	severalGPUsNode = lazy.Regexp(`^(?:g(?:4dn|5|6e?)\.(?:12|24|48)xlarge|p3\.(?:8|16)xlarge|p4de?\.24xlarge|p5\.48xlarge|g2-standard-(?:24|48|96)` +
 		`|a2-\w+gpu-(?:2|4|8|16)g|Standard_(?:NC64as_T4_v3|NC(?:12|24)s_v3|NC(?:48|96)ads_A100_v4|NV72ads_A10_v5))$`)
 )
 
 // HasOneGPU and HasSeveralGPUs are both false for a cloud's node type that is not known.
-func HasOneGPU(nodeType string) bool { return oneGPUNode.MatchString(nodeType) }
+func HasOneGPU(nodeType string) bool { return oneGPUNode().MatchString(nodeType) }
 
 // HasSeveralGPUs is the counterpart of HasOneGPU.
-func HasSeveralGPUs(nodeType string) bool { return severalGPUsNode.MatchString(nodeType) }
+func HasSeveralGPUs(nodeType string) bool { return severalGPUsNode().MatchString(nodeType) }
 
 // databricksReleases has a release of the plugin for each runtime that its download pages have listed.
 var databricksReleases = map[string]string{

@@ -3,6 +3,8 @@ package spark
 import (
 	"regexp"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // A platform is a cluster manager, and perhaps a vendor's service on top of it. The two vary apart: EMR runs on YARN or
@@ -205,10 +207,10 @@ func ManagerOfID(id string) Manager {
 // IsLocal reports whether a value of spark.master is local mode, which local-cluster is not.
 func IsLocal(master string) bool { return master == "local" || strings.HasPrefix(master, "local[") }
 
-var validMaster = regexp.MustCompile(`^(?:` + anyManager(func(m Manager) string { return m.MasterPattern }) + `)`)
+var validMaster = lazy.Regexp(`^(?:` + anyManager(func(m Manager) string { return m.MasterPattern }) + `)`)
 
 // IsMaster reports whether spark-submit would take a value for --master.
-func IsMaster(value string) bool { return IsLocal(value) || validMaster.MatchString(value) }
+func IsMaster(value string) bool { return IsLocal(value) || validMaster().MatchString(value) }
 
 // AppIDPattern matches the application ids of every manager, and of local mode. It has no group that captures.
 var AppIDPattern = anyManager(func(m Manager) string { return regexp.QuoteMeta(m.IDPrefix) + `(?:` + m.IDPattern + `)` }) + `|local-\d{13}`

@@ -2,9 +2,10 @@ package spark
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // minorVersion has the plugin's releases for one minor version of Spark.
@@ -34,10 +35,10 @@ var minorVersions = map[string]minorVersion{
 const newestRelease = "26.08.1"
 
 // A vendor's build has a suffix, and its own list of releases.
-var apacheVersion = regexp.MustCompile(`^(\d\.\d+)\.(\d+)$`)
+var apacheVersion = lazy.Regexp(`^(\d\.\d+)\.(\d+)$`)
 
 // IsApacheVersion reports whether a version of Spark is one of Apache's own, such as 3.5.5.
-func IsApacheVersion(version string) bool { return apacheVersion.MatchString(version) }
+func IsApacheVersion(version string) bool { return apacheVersion().MatchString(version) }
 
 // Releases are those of the plugin that support one version of Spark.
 type Releases struct {
@@ -50,7 +51,7 @@ type Releases struct {
 
 // ReleasesFor is zero for a version of Spark that is not in the table.
 func ReleasesFor(sparkVersion string) Releases {
-	m := apacheVersion.FindStringSubmatch(sparkVersion)
+	m := apacheVersion().FindStringSubmatch(sparkVersion)
 	if m == nil {
 		return Releases{}
 	}
@@ -70,14 +71,14 @@ func ReleasesFor(sparkVersion string) Releases {
 // supports the most patches.
 func SuggestedRelease(sparkVersion string) string {
 	// Such a suffix, unlike a vendor's, is on a build of Apache's own code.
-	sparkVersion = packagersSuffix.ReplaceAllString(sparkVersion, "")
+	sparkVersion = packagersSuffix().ReplaceAllString(sparkVersion, "")
 	if minor, ok := minorVersions[sparkVersion]; ok {
 		sparkVersion += "." + strconv.Itoa(len(minor.first)-1)
 	}
 	return ReleasesFor(sparkVersion).Suggested
 }
 
-var packagersSuffix = regexp.MustCompile(`^v|(?:\.x|-SNAPSHOT|-rc\d+|-scala[\w.-]+|-hadoop[\w.-]+)$`)
+var packagersSuffix = lazy.Regexp(`^v|(?:\.x|-SNAPSHOT|-rc\d+|-scala[\w.-]+|-hadoop[\w.-]+)$`)
 
 // UsualScala is the Scala version of Apache's default build of a Spark version, or "".
 func UsualScala(sparkVersion string) string {

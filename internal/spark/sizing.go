@@ -1,9 +1,10 @@
 package spark
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // MostConcurrentTasks is the most tasks that the plugin starts with on one GPU when it chooses by itself.
@@ -26,13 +27,13 @@ var databricksShims = map[string]string{
 }
 
 // EMR's builds take the classes of the Apache version that they come from.
-var shimmedVersion = regexp.MustCompile(`^(\d)\.(\d+)\.(\d+)(?:-amzn-[\d.]+)?$`)
+var shimmedVersion = lazy.Regexp(`^(\d)\.(\d+)\.(\d+)(?:-amzn-[\d.]+)?$`)
 
 // ShuffleManagerFor returns the class of the plugin's shuffle manager, or "" for a build whose class is not known.
 // The runtime is "" outside Databricks.
 func ShuffleManagerFor(sparkVersion, databricksRuntime string) string {
 	shim := ""
-	if m := shimmedVersion.FindStringSubmatch(sparkVersion); m != nil {
+	if m := shimmedVersion().FindStringSubmatch(sparkVersion); m != nil {
 		shim = m[1] + m[2] + m[3]
 	}
 	if databricksRuntime != "" {

@@ -173,7 +173,7 @@ func (s *Support) addFunction(class, result, names string) {
 	for name := range strings.SplitSeq(names, ",") {
 		s.classes[name] = class
 		// A class of one word is named for its function, and the table has only the aliases, as sha for Sha1.
-		if name != "-" && innerCapital.MatchString(class) {
+		if name != "-" && innerCapital().MatchString(class) {
 			s.names[class] = strings.ReplaceAll(names, ",", "/")
 		}
 	}

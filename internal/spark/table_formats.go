@@ -65,7 +65,7 @@ func (f *TableFormat) VersionIn(list string) string {
 
 // PairingFor returns the pairing for one of Apache's versions of Spark. If that patch is too early, needsSpark is the first that will do.
 func (f *TableFormat) PairingFor(sparkVersion string) (p Pairing, needsSpark string, found bool) {
-	m := apacheVersion.FindStringSubmatch(sparkVersion)
+	m := apacheVersion().FindStringSubmatch(sparkVersion)
 	i := slices.IndexFunc(f.pairings, func(p Pairing) bool { return m != nil && p.spark == m[1] })
 	if i < 0 {
 		return Pairing{}, "", false

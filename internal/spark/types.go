@@ -2,9 +2,10 @@ package spark
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Kinds is a set of the kinds of Spark's data types, as the plugin tells them apart.
@@ -111,7 +112,7 @@ func Nest(kind Kinds, types ...*Type) *Type {
 
 const maxTypeDepth = 32
 
-var flatType = regexp.MustCompile(`^([a-z_]+)(?:\((\d+)(?:,\d+)?\))?( [\w .]+)?$`)
+var flatType = lazy.Regexp(`^([a-z_]+)(?:\((\d+)(?:,\d+)?\))?( [\w .]+)?$`)
 
 // ParseType reads a type as a plan prints it, such as map<string,decimal(12,2)>. What Spark cut off is of AnyType.
 func ParseType(text string) *Type { return parseType(text, 0) }
@@ -157,7 +158,7 @@ func parseFlatType(text string) *Type {
 	if plain := plainTypes[text]; plain != nil {
 		return plain
 	}
-	m := flatType.FindStringSubmatch(text)
+	m := flatType().FindStringSubmatch(text)
 	if m == nil {
 		return AnyType
 	}

@@ -4,22 +4,24 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const zoneProperty = "-Duser.timezone="
 
 var (
-	zoneOption = regexp.MustCompile(regexp.QuoteMeta(zoneProperty) + `([^\s"']+)`)
-	utcZone    = regexp.MustCompile(`^(?:Etc/)?(?:UTC|GMT|UCT|Z|Zulu|Universal)(?:[+-]0+(?::00)?)?$`)
-	offsetZone = regexp.MustCompile(`^(Etc/)?(?:GMT)?([+-])(\d\d?):?(\d\d)?$`)
+	zoneOption = lazy.Regexp(regexp.QuoteMeta(zoneProperty) + `([^\s"']+)`)
+	utcZone    = lazy.Regexp(`^(?:Etc/)?(?:UTC|GMT|UCT|Z|Zulu|Universal)(?:[+-]0+(?::00)?)?$`)
+	offsetZone = lazy.Regexp(`^(Etc/)?(?:GMT)?([+-])(\d\d?):?(\d\d)?$`)
 )
 
 // NormalZone gives all names of a fixed offset one spelling, which a JVM takes. The plugin compares the offsets.
 func NormalZone(zone string) string {
-	if utcZone.MatchString(zone) {
+	if utcZone().MatchString(zone) {
 		return "UTC"
 	}
-	m := offsetZone.FindStringSubmatch(zone)
+	m := offsetZone().FindStringSubmatch(zone)
 	if m == nil {
 		return zone
 	}
@@ -32,7 +34,7 @@ func NormalZone(zone string) string {
 
 // ZoneOf returns the time zone that a JVM's options set, or "". Of several, the JVM takes the last.
 func ZoneOf(javaOptions string) string {
-	all := zoneOption.FindAllStringSubmatch(javaOptions, -1)
+	all := zoneOption().FindAllStringSubmatch(javaOptions, -1)
 	if all == nil {
 		return ""
 	}
@@ -41,5 +43,5 @@ func ZoneOf(javaOptions string) string {
 
 // WithZone returns a JVM's options with a time zone in the place of any that they had.
 func WithZone(javaOptions, zone string) string {
-	return strings.TrimSpace(zoneOption.ReplaceAllString(javaOptions, "") + " " + zoneProperty + zone)
+	return strings.TrimSpace(zoneOption().ReplaceAllString(javaOptions, "") + " " + zoneProperty + zone)
 }

@@ -66,11 +66,15 @@ func (s *blockStore) add(lines []explainLine, inBatch bool) {
 		return
 	}
 	textKey := s.hash(lines, appendWithoutNumbers)
-	outcomeKey := s.hash(lines, appendOutcome)
 	sameText := s.sameText[textKey]
+	if sameText != nil && (sameText.kept >= maxSameText || *s.shared > sameTextBudget) {
+		s.countAsCopy(sameText.first, false)
+		return
+	}
+	outcomeKey := s.hash(lines, appendOutcome)
 	sameOutcome := s.sameOutcome[outcomeKey]
 	switch crowded := sameOutcome != nil && sameOutcome.kept >= maxSameOutcome; {
-	case sameText != nil && (sameText.kept >= maxSameText || crowded || *s.shared > sameTextBudget):
+	case sameText != nil && crowded:
 		s.countAsCopy(sameText.first, false)
 	case sameText == nil && sameOutcome != nil && (crowded || s.isOverBudget(sameOutcomeBudget)):
 		s.countAsCopy(sameOutcome.first, true)

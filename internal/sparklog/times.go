@@ -26,7 +26,10 @@ func findTime(text string) string {
 	return ""
 }
 
-func hasTime(text string) bool { return findTime(text) != "" }
+func hasTime(text string) bool { return startsWithTime(text) || findTime(text) != "" }
+
+// startsWithTime is true of most lines.
+func startsWithTime(text string) bool { return len(text) >= timeLength && isTimestamp(text) }
 
 // parseTime reads the time near the start of a line, as if it were UTC.
 func parseTime(text string) evidence.Millis {

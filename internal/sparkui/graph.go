@@ -3,13 +3,13 @@ package sparkui
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/evidence/intake"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // graph is a query's current plan as the API has it. Edges lead from child to parent. A reused exchange or subquery
@@ -129,16 +129,16 @@ func (n *graphNode) isPrepared() bool {
 }
 
 var (
-	finalFlag    = regexp.MustCompile(`(AdaptiveSparkPlan|Arguments:) isFinalPlan=(\w+)`)
-	initialPlan  = regexp.MustCompile(`(?s)\n\+- == Initial Plan ==.*?\n\n`)
-	numberInTree = regexp.MustCompile(`(?m) \((\d+)\)(?:, Statistics.*)?$`)
-	section      = regexp.MustCompile(`(?m)^\((\d+)\) (\w+).*(?:\n.+)*`)
+	finalFlag    = lazy.Regexp(`(AdaptiveSparkPlan|Arguments:) isFinalPlan=(\w+)`)
+	initialPlan  = lazy.Regexp(`(?s)\n\+- == Initial Plan ==.*?\n\n`)
+	numberInTree = lazy.Regexp(`(?m) \((\d+)\)(?:, Statistics.*)?$`)
+	section      = lazy.Regexp(`(?m)^\((\d+)\) (\w+).*(?:\n.+)*`)
 )
 
 // isFinal reads the root's flag. In the usual format the root's section is the last before the subqueries.
 func isFinal(description string) bool {
 	main, _, _ := strings.Cut(description, "===== Subqueries =====")
-	flags := finalFlag.FindAllStringSubmatch(main, -1)
+	flags := finalFlag().FindAllStringSubmatch(main, -1)
 	switch {
 	case flags == nil:
 		return true
@@ -152,12 +152,12 @@ func isFinal(description string) bool {
 // description holds its initial plan too, whose sections are left out.
 func operatorTexts(description string) map[string][]string {
 	current := map[int]bool{}
-	for _, m := range numberInTree.FindAllStringSubmatch(initialPlan.ReplaceAllString(description, "\n\n"), -1) {
+	for _, m := range numberInTree().FindAllStringSubmatch(initialPlan().ReplaceAllString(description, "\n\n"), -1) {
 		number, _ := strconv.Atoi(m[1])
 		current[number] = true
 	}
 	texts := map[string][]string{}
-	for _, m := range section.FindAllStringSubmatch(description, -1) {
+	for _, m := range section().FindAllStringSubmatch(description, -1) {
 		if number, _ := strconv.Atoi(m[1]); current[number] {
 			texts[m[2]] = append(texts[m[2]], m[0])
 		}

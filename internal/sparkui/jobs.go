@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 type jobData struct {
@@ -94,7 +94,7 @@ func (p *Poller) fetchJobs(ctx context.Context, add func(jobData)) error {
 	}
 }
 
-var rootTag = regexp.MustCompile(`execution-root-id-(\d+)$`)
+var rootTag = lazy.Regexp(`execution-root-id-(\d+)$`)
 
 func (p *Poller) addJob(data jobData) {
 	j := cmp.Or(p.jobs[data.JobID], &job{})
@@ -106,7 +106,7 @@ func (p *Poller) addJob(data jobData) {
 	j.root = -1
 	j.failed = data.Status == "FAILED"
 	for _, tag := range data.JobTags {
-		if m := rootTag.FindStringSubmatch(tag); m != nil {
+		if m := rootTag().FindStringSubmatch(tag); m != nil {
 			j.root, _ = strconv.Atoi(m[1])
 		}
 	}

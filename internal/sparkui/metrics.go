@@ -3,13 +3,13 @@ package sparkui
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/evidence/intake"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const nanosPerMilli = 1e6
@@ -25,7 +25,7 @@ type operatorTimer struct {
 
 // A time is "548 ms" for one task, and for several "total (min, med, max (stageId: taskId))\n4.7 m (… (stage 37.0: task 12))".
 var (
-	formattedTime = regexp.MustCompile(`(?m)^(\d{1,9}(?:\.\d+)?) (ms|s|m|h)\b(?:.*\(stage (\d{1,9})\.)?`)
+	formattedTime = lazy.Regexp(`(?m)^(\d{1,9}(?:\.\d+)?) (ms|s|m|h)\b(?:.*\(stage (\d{1,9})\.)?`)
 	millisPerUnit = map[string]float64{"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
 )
 
@@ -36,7 +36,7 @@ func timersOf(n *graphNode, operator string, place int) (timers []operatorTimer)
 		if !isTimer {
 			continue
 		}
-		m := formattedTime.FindStringSubmatch(metric.Value)
+		m := formattedTime().FindStringSubmatch(metric.Value)
 		if m == nil {
 			continue
 		}

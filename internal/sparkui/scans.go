@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 
 var (
 	// A node's label is its name in bold, and then a line for each metric. That of several tasks takes two.
-	scanLabel   = regexp.MustCompile(`label="(?:<br>)?<b>([^<"]*Scan[^<"]*)</b>([^"]*)"`)
-	metricLabel = regexp.MustCompile(`<br>([\w ]+?)(?:: | total \(min, med, max \(stageId: taskId\)\)<br>)([^<]*)`)
+	scanLabel   = lazy.Regexp(`label="(?:<br>)?<b>([^<"]*Scan[^<"]*)</b>([^"]*)"`)
+	metricLabel = lazy.Regexp(`<br>([\w ]+?)(?:: | total \(min, med, max \(stageId: taskId\)\)<br>)([^<]*)`)
 )
 
 // readScans reads how long the scans of running stages have taken so far. The API has a query's metrics only once it
@@ -62,9 +62,9 @@ func (p *Poller) isScanning(q *query) bool {
 }
 
 func parseScans(page string) (timers []operatorTimer) {
-	for _, label := range scanLabel.FindAllStringSubmatch(html.UnescapeString(page), -1) {
+	for _, label := range scanLabel().FindAllStringSubmatch(html.UnescapeString(page), -1) {
 		node := &graphNode{NodeName: label[1]}
-		for _, m := range metricLabel.FindAllStringSubmatch(label[2], -1) {
+		for _, m := range metricLabel().FindAllStringSubmatch(label[2], -1) {
 			node.Metrics = append(node.Metrics, nodeMetric{Name: m[1], Value: m[2]})
 		}
 		timers = append(timers, timersOf(node, label[1], 0)...)

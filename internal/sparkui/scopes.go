@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 )
 
 var (
-	stageGraph = regexp.MustCompile(`(?s)class="stage-metadata[^"]*" stage-id="(\d+)".*?class="dot-file[^"]*">(.*?)</div>`)
+	stageGraph = lazy.Regexp(`(?s)class="stage-metadata[^"]*" stage-id="(\d+)".*?class="dot-file[^"]*">(.*?)</div>`)
 	// A scope is a subgraph, whose label stands on a line of its own. An RDD's label is one of its attributes.
-	scopeLabel = regexp.MustCompile(`(?m)^\s*label="(.*)";`)
+	scopeLabel = lazy.Regexp(`(?m)^\s*label="(.*)";`)
 )
 
 // readScopes takes the stages' scopes, which the API lacks, from the graphs in their jobs' pages. A page that cannot
@@ -64,10 +64,10 @@ func (p *Poller) readScopes(ctx context.Context) {
 
 func parseStageGraphs(page string) map[int]*evidence.StageCode {
 	codes := map[int]*evidence.StageCode{}
-	for _, m := range stageGraph.FindAllStringSubmatch(page, -1) {
+	for _, m := range stageGraph().FindAllStringSubmatch(page, -1) {
 		id, _ := strconv.Atoi(m[1])
 		dot := html.UnescapeString(m[2])
-		labels := scopeLabel.FindAllStringSubmatch(dot, -1)
+		labels := scopeLabel().FindAllStringSubmatch(dot, -1)
 		if labels == nil {
 			continue
 		}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"html"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // The API says nothing of streams, so they are read from the pages of the Structured Streaming tab.
@@ -22,12 +22,12 @@ const (
 
 var (
 	// A row starts with a stream's name, its status, its id and a link to its run.
-	streamRow = regexp.MustCompile(`(?s)<td>\s*(RUNNING|FINISHED|FAILED)\s*</td>\s*<td>\s*([0-9a-f-]{36})\s*</td>\s*<td>\s*<a [^>]*\?id=([0-9a-f-]{36})(.*?)</tr>`)
+	streamRow = lazy.Regexp(`(?s)<td>\s*(RUNNING|FINISHED|FAILED)\s*</td>\s*<td>\s*([0-9a-f-]{36})\s*</td>\s*<td>\s*<a [^>]*\?id=([0-9a-f-]{36})(.*?)</tr>`)
 	// A failed stream's row ends with its exception, which is folded away if it is long.
-	streamError = regexp.MustCompile(`(?s)^.*<(?:pre|td)>([^<]*)`)
+	streamError = lazy.Regexp(`(?s)^.*<(?:pre|td)>([^<]*)`)
 	// A chart's points are a variable of the page's script.
-	chartData = regexp.MustCompile(`var (v\d+) = (\[[^\]]*\]);`)
-	chartCall = regexp.MustCompile(`drawTimeline\(\s*['"]#([\w-]+)-timeline['"],\s*(v\d+),`)
+	chartData = lazy.Regexp(`var (v\d+) = (\[[^\]]*\]);`)
+	chartCall = lazy.Regexp(`drawTimeline\(\s*['"]#([\w-]+)-timeline['"],\s*(v\d+),`)
 )
 
 // readStreams finds out which streams have ended, and how the others do. A page that cannot be read leaves that as it was.
@@ -43,7 +43,7 @@ func (p *Poller) readStreams(ctx context.Context) {
 	runs := map[string]string{}
 	var wanted []string
 	// Running streams come first, and then the latest to have begun. Each run of a stream has a row.
-	for _, row := range streamRow.FindAllStringSubmatch(page, -1) {
+	for _, row := range streamRow().FindAllStringSubmatch(page, -1) {
 		status := row[1]
 		id := p.intake.Text(row[2])
 		if runs[id] != "" {
@@ -77,7 +77,7 @@ func (p *Poller) streamEnd(id, status, cells string) evidence.StreamEnd {
 	if last := p.lastBatches[id]; last != nil && last.End != 0 {
 		end.At = last.End
 	}
-	if m := streamError.FindStringSubmatch(cells); m != nil && status == "FAILED" {
+	if m := streamError().FindStringSubmatch(cells); m != nil && status == "FAILED" {
 		end.Failure = p.intake.Failure(strings.TrimSpace(html.UnescapeString(m[1])), evidence.Origin{Source: p.pages + streamsPage})
 	}
 	return end
@@ -85,11 +85,11 @@ func (p *Poller) streamEnd(id, status, cells string) evidence.StreamEnd {
 
 func parseProgress(page string) (progress evidence.StreamProgress, ok bool) {
 	variables := map[string]string{}
-	for _, m := range chartData.FindAllStringSubmatch(page, -1) {
+	for _, m := range chartData().FindAllStringSubmatch(page, -1) {
 		variables[m[1]] = m[2]
 	}
 	charts := map[string]string{}
-	for _, m := range chartCall.FindAllStringSubmatch(page, -1) {
+	for _, m := range chartCall().FindAllStringSubmatch(page, -1) {
 		charts[m[1]] = variables[m[2]]
 	}
 	var rates, times []struct{ Y float64 }

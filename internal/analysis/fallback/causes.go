@@ -4,7 +4,6 @@ package fallback
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/lists"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Cause is all the work that is on the CPU for one cause.
@@ -52,14 +52,14 @@ func Causes(a *verdict.Assessment) []*Cause { return withoutTableFormats(findCau
 func BridgeCauses(a *verdict.Assessment) []*Cause { return findCauses(a, true) }
 
 // scanKind is what a scan's name says before its table: a format, or a class such as JDBCRelation.
-var scanKind = regexp.MustCompile(`^(BatchScan|Scan \w+|Scan)(?:$|[ (\[])`)
+var scanKind = lazy.Regexp(`^(BatchScan|Scan \w+|Scan)(?:$|[ (\[])`)
 
 // withoutTable keeps one cause in many tables from becoming as many findings, each too small to warn of.
 func withoutTable(name string) string {
 	if !strings.Contains(name, "Scan") {
 		return name
 	}
-	if m := scanKind.FindStringSubmatch(name); m != nil {
+	if m := scanKind().FindStringSubmatch(name); m != nil {
 		return m[1]
 	}
 	return name

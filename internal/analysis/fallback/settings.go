@@ -1,13 +1,13 @@
 package fallback
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/phrases"
 )
 
@@ -16,18 +16,18 @@ const settingKey = `((?:spark\.(?:rapids|sql|databricks)|hive\.exec)\.[\w.]*\w)`
 
 var (
 	// keyWithValue is as in "set KEY to false" and "Set KEY=true".
-	keyWithValue = regexp.MustCompile(settingKey + "(?: +to +|=)`?(true|false)\\b")
+	keyWithValue = lazy.Regexp(settingKey + "(?: +to +|=)`?(true|false)\\b")
 	// keyToEnable has the plugin's ways to name a switch that is off without saying what to do with it.
-	keyToEnable = regexp.MustCompile("(?:with hash join, see |Spark's result, to enable set |nor the conf `|are not enabled by `)" + settingKey)
+	keyToEnable = lazy.Regexp("(?:with hash join, see |Spark's result, to enable set |nor the conf `|are not enabled by `)" + settingKey)
 )
 
 // namedSettings follows a reason that names a setting. Of two that would each do, the plugin names the narrower first.
 func namedSettings(reason string) (steps fix.Steps) {
 	narrowest, _, _ := strings.Cut(reason, "You could also set")
-	for _, m := range keyWithValue.FindAllStringSubmatch(narrowest, -1) {
+	for _, m := range keyWithValue().FindAllStringSubmatch(narrowest, -1) {
 		steps = fix.OneLine(steps, fix.Set(m[1], m[2]))
 	}
-	for _, m := range keyToEnable.FindAllStringSubmatch(narrowest, -1) {
+	for _, m := range keyToEnable().FindAllStringSubmatch(narrowest, -1) {
 		steps = fix.OneLine(steps, fix.Set(m[1], "true"))
 	}
 	if steps == nil {
@@ -52,11 +52,11 @@ var checkedFormats = []string{
 	"MM/yyyy", "MM-yyyy", "MM/dd/yyyy", "MM-dd-yyyy", "MMyyyy",
 }
 
-var legacyFormat = regexp.MustCompile(`^LEGACY format '(.*)' is not supported`)
+var legacyFormat = lazy.Regexp(`^LEGACY format '(.*)' is not supported`)
 
 // refusedNext is what the plugin asks for once a reason's own cure is in place.
 func refusedNext(reason string) fix.Steps {
-	if m := legacyFormat.FindStringSubmatch(reason); m != nil && !slices.Contains(checkedFormats, m[1]) {
+	if m := legacyFormat().FindStringSubmatch(reason); m != nil && !slices.Contains(checkedFormats, m[1]) {
 		return fix.Intro("The plugin has not checked this format against Spark, so it also needs:",
 			fix.Set("spark.rapids.sql.incompatibleDateFormats.enabled", "true"))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // pattern checks the literal that decides about a call.
@@ -66,15 +67,15 @@ func (c *checker) option(t *evidence.Term, value string) {
 
 var (
 	// convertibleDate has the fields that cuDF knows, with anything between them that Java takes as it is.
-	convertibleDate = regexp.MustCompile(`^(?:(?:yyyy|yy|MM|LL|dd|HH|mm|ss|SSSSSS|SSS)|[^A-Za-z'\[\]#{}])*$`)
-	longField       = regexp.MustCompile(`y{5}|M{3}|L{3}|d{3}`)
+	convertibleDate = lazy.Regexp(`^(?:(?:yyyy|yy|MM|LL|dd|HH|mm|ss|SSSSSS|SSS)|[^A-Za-z'\[\]#{}])*$`)
+	longField       = lazy.Regexp(`y{5}|M{3}|L{3}|d{3}`)
 )
 
 const uncheckedFormats = "incompatibleDateFormats.enabled"
 
 func (c *checker) dateFormat(t *evidence.Term, format string) {
 	switch {
-	case !convertibleDate.MatchString(format) || longField.MatchString(format):
+	case !convertibleDate().MatchString(format) || longField().MatchString(format):
 		c.refuse(t, "this format is not supported on the GPU")
 	case c.legacyParser && c.isOn(uncheckedFormats):
 		c.suspect(t, "the plugin has only some formats while spark.sql.legacy.timeParserPolicy is LEGACY")
@@ -108,40 +109,40 @@ const (
 
 var (
 	// plainPart is an escape or a class that the plugin is sure to have, and which stands for one character.
-	plainPart = regexp.MustCompile(`\\[dDwWsStnr]|\\[^\w\s]|\[\^?(?:\\[dtnr\\^\]+-]|&?[^\\\[\]&])+&?\]|\[\^?&\]`)
+	plainPart = lazy.Regexp(`\\[dDwWsStnr]|\\[^\w\s]|\[\^?(?:\\[dtnr\\^\]+-]|&?[^\\\[\]&])+&?\]|\[\^?&\]`)
 	// plainRegexp matches the outlines that the plugin is sure to take.
-	plainRegexp = regexp.MustCompile(`^(?:\^?` + chain + `|` + chain + `(?:\|` + chain + `)+)$`)
+	plainRegexp = lazy.Regexp(`^(?:\^?` + chain + `|` + chain + `(?:\|` + chain + `)+)$`)
 	// mayBeEmpty matches an outline whose every part is optional.
-	mayBeEmpty = regexp.MustCompile(`^\^?(?:[()]|.[*?]\??)*$`)
+	mayBeEmpty = lazy.Regexp(`^\^?(?:[()]|.[*?]\??)*$`)
 )
 
 func (c *checker) regexp(t *evidence.Term, pattern string) {
-	outline := plainPart.ReplaceAllString(pattern, "a")
+	outline := plainPart().ReplaceAllString(pattern, "a")
 	for _, each := range refusedSyntax {
 		if each.syntax.MatchString(outline) {
 			c.refuse(t, "regular expressions on the GPU have no %s", each.name)
 			return
 		}
 	}
-	if classInClass.MatchString(escaped.ReplaceAllString(pattern, "a")) {
+	if classInClass().MatchString(escaped().ReplaceAllString(pattern, "a")) {
 		c.refuse(t, `regular expressions on the GPU have no \w or \s within brackets; spell them out, as in [A-Za-z0-9_]`)
 		return
 	}
 	// The plugin rewrites $ to allow for a last newline, and so refuses it beside whatever can match one.
 	anchorless, anchored := strings.CutSuffix(outline, "$")
-	nearNewline := anchored && (strings.Contains(outline, "|") || t.Class == "StringSplit" || mayMatchNewline.MatchString(pattern))
+	nearNewline := anchored && (strings.Contains(outline, "|") || t.Class == "StringSplit" || mayMatchNewline().MatchString(pattern))
 	switch {
 	case t.Class == "StringSplit" && pattern == "":
 		c.refuse(t, "the plugin cannot split at an empty pattern")
 	case t.Class == "StringSplit" && len(pattern) == 1 && strings.Trim(pattern, `.|^$`) != "":
-	case nearNewline, !plainRegexp.MatchString(anchorless), t.Class != "RLike" && mayBeEmpty.MatchString(anchorless):
+	case nearNewline, !plainRegexp().MatchString(anchorless), t.Class != "RLike" && mayBeEmpty().MatchString(anchorless):
 		c.suspect(t, "the plugin has only some of the syntax of regular expressions")
 	}
 }
 
 var (
-	escaped      = regexp.MustCompile(`\\\W`)
-	classInClass = regexp.MustCompile(`\[[^\]]*\\[wWsS]`)
+	escaped      = lazy.Regexp(`\\\W`)
+	classInClass = lazy.Regexp(`\[[^\]]*\\[wWsS]`)
 )
 
-var mayMatchNewline = regexp.MustCompile(`\\[sDWnr]|\[\^|[*?]\)*\$$`)
+var mayMatchNewline = lazy.Regexp(`\\[sDWnr]|\[\^|[*?]\)*\$$`)

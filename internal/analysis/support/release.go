@@ -2,10 +2,10 @@ package support
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // oldestRelease is where the list begins of when each expression came.
@@ -14,11 +14,11 @@ const oldestRelease = "23.02"
 // Release is a release of the plugin without its patch number, as 25.04. Releases sort as text.
 type Release string
 
-var releaseForm = regexp.MustCompile(`^v?(\d\d)\.(0?[2468]|1[02])(?:\.\d+)?(?:-\w+)?$`)
+var releaseForm = lazy.Regexp(`^v?(\d\d)\.(0?[2468]|1[02])(?:\.\d+)?(?:-\w+)?$`)
 
 // ParseRelease takes a release that the tables can speak for.
 func ParseRelease(text string) (Release, error) {
-	m := releaseForm.FindStringSubmatch(strings.TrimSpace(text))
+	m := releaseForm().FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil {
 		return "", fmt.Errorf("it takes a release such as %s: a year and an even month", Newest())
 	}

@@ -2,12 +2,12 @@ package support
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -27,7 +27,7 @@ var wrappers = []string{
 // decimalWrappers are what Spark puts around arithmetic on decimals.
 var decimalWrappers = []string{"CheckOverflow", "PromotePrecision", "UnscaledValue", "MakeDecimal"}
 
-var word = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var word = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 func functionOf(t *evidence.Term) string {
 	if slices.Contains(wrappers, t.Class) {
@@ -86,7 +86,7 @@ func quotedColumn(t *evidence.Term) string {
 	switch {
 	case t.Class != evidence.ColumnClass:
 		return ""
-	case t.Name == "", word.MatchString(t.Name):
+	case t.Name == "", word().MatchString(t.Name):
 		return t.Name
 	}
 	return "`" + strings.ReplaceAll(t.Name, "`", "``") + "`"
@@ -115,7 +115,7 @@ func show(t, pattern *evidence.Term, depth int) string {
 		}
 		arguments = append(arguments, show(argument, pattern, depth+1))
 	}
-	isInfix := !word.MatchString(function) || slices.Contains([]string{"like", "div", "and", "or"}, function)
+	isInfix := !word().MatchString(function) || slices.Contains([]string{"like", "div", "and", "or"}, function)
 	switch {
 	case !isInfix || len(arguments) != 2:
 		arguments = slices.CompactFunc(arguments, func(a, b string) bool { return a == hidden && b == hidden })

@@ -3,10 +3,10 @@ package verdict
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Standing says what came of an error.
@@ -52,7 +52,7 @@ type Fault struct {
 }
 
 // symptom is how work fails when an executor, a Python worker or the JVM has died of something else.
-var symptom = regexp.MustCompile(`FetchFailed|Missing an output location|Python worker exited unexpectedly|^java\.io\.EOFException$|` +
+var symptom = lazy.Regexp(`FetchFailed|Missing an output location|Python worker exited unexpectedly|^java\.io\.EOFException$|` +
 	`Connection (?:refused|reset|from \S+ closed)|Failed to connect to|ExecutorDeadException|Py4JNetworkError|Py4JError: |Answer from Java side is empty|` +
 	`SparkContext (?:was|has been) shut ?down|on a stopped SparkContext|Master removed our application|Max number of executor failures|` +
 	`ChildFailedError|TorchDistributor failed during|Command \[.* failed with return code|Horovod detected that|XGBoostModel training failed|` +
@@ -60,7 +60,7 @@ var symptom = regexp.MustCompile(`FetchFailed|Missing an output location|Python 
 	`times; aborting job|SparkUserAppException|Could not initialize class|^org\.apache\.spark\.SparkException: Job aborted\.?$`)
 
 // IsSymptom reports whether it is the kind of error that another one leaves behind.
-func (f *Fault) IsSymptom() bool { return f.LostExecutor || symptom.MatchString(f.Cause.Text) }
+func (f *Fault) IsSymptom() bool { return f.LostExecutor || symptom().MatchString(f.Cause.Text) }
 
 // faultSet groups errors by their cause.
 type faultSet struct {
@@ -202,12 +202,12 @@ func (a *Assessment) addLostExecutors(s *faultSet) {
 		return cmp.Or(cmp.Compare(x.Removed, y.Removed), cmp.Compare(x.ID, y.ID))
 	})
 	for _, e := range lost {
-		exception := &evidence.Exception{Cause: e.Loss, Messages: []string{e.Loss.Text}, LostExecutor: !javaException.MatchString(e.Loss.Text)}
+		exception := &evidence.Exception{Cause: e.Loss, Messages: []string{e.Loss.Text}, LostExecutor: !javaException().MatchString(e.Loss.Text)}
 		s.add(exception, evidence.EndedExecutor, evidence.InExecutor, Overcome).noteTimes(e.Removed, e.Removed)
 	}
 }
 
-var javaException = regexp.MustCompile(`^[\w.$]+(?:Exception|Error): `)
+var javaException = lazy.Regexp(`^[\w.$]+(?:Exception|Error): `)
 
 func (a *Assessment) addLoggedError(s *faultSet, e loggedError) {
 	standing := a.standingOf(e)
@@ -311,7 +311,7 @@ func (f *Fault) canBeRoot() bool {
 		// An executor's loss is in turn the root of what failed for lack of it.
 		return f.Standing != Noted && f.LostExecutor
 	}
-	return f.Role != evidence.FailedTask && f.Role != evidence.FailedJob || f.Has("SparkUncaughtExceptionHandler") || deadly.MatchString(f.Cause.Text)
+	return f.Role != evidence.FailedTask && f.Role != evidence.FailedJob || f.Has("SparkUncaughtExceptionHandler") || deadly().MatchString(f.Cause.Text)
 }
 
 // likelierRoot prefers an exception to a mere loss, and then the greater role. The first may be nil.
@@ -325,7 +325,7 @@ func likelierRoot(first, second *Fault) *Fault {
 // rootAmong picks for a symptom between the root that the run got past and the one that it did not. Either may be nil.
 func (f *Fault) rootAmong(overcome, unsettled *Fault) *Fault {
 	switch {
-	case f.Standing > Overcome && unsettled == nil && lostData.MatchString(f.Cause.Text):
+	case f.Standing > Overcome && unsettled == nil && lostData().MatchString(f.Cause.Text):
 		return overcome
 	case f.Standing > Overcome:
 		return unsettled
@@ -337,8 +337,8 @@ func (f *Fault) rootAmong(overcome, unsettled *Fault) *Fault {
 }
 
 var (
-	deadly   = regexp.MustCompile(`OutOfMemoryError|CudaFatalException|UnsatisfiedLinkError|ExceptionInInitializerError|StackOverflowError`)
-	lostData = regexp.MustCompile(`FetchFailed|Missing an output location|ExecutorDeadException|Max number of executor failures`)
+	deadly   = lazy.Regexp(`OutOfMemoryError|CudaFatalException|UnsatisfiedLinkError|ExceptionInInitializerError|StackOverflowError`)
+	lostData = lazy.Regexp(`FetchFailed|Missing an output location|ExecutorDeadException|Max number of executor failures`)
 )
 
 // RootCause is the fault that the run failed of, or nil.

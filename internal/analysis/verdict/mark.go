@@ -3,10 +3,10 @@ package verdict
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Mark says in one character how good the news is.
@@ -151,7 +151,7 @@ func (a *Assessment) describeFailure() (headline, summary string) {
 const causeInHeadline = 60
 
 // javaPackage is what stands before the name of a class that starts a text.
-var javaPackage = regexp.MustCompile(`^(?:Exception in thread "main" )?(?:[a-z]\w*\.)*([A-Z])`)
+var javaPackage = lazy.Regexp(`^(?:Exception in thread "main" )?(?:[a-z]\w*\.)*([A-Z])`)
 
 // WhyFailed names the root cause of a run that failed, or of its last work, with at most so much of the exception.
 func (a *Assessment) WhyFailed(length int) string {
@@ -165,7 +165,7 @@ func (a *Assessment) WhyFailed(length int) string {
 	case root != nil:
 		return root.Describe(length)
 	}
-	exit := human.Shorten(javaPackage.ReplaceAllString(e.Exit.Text, "$1"), length)
+	exit := human.Shorten(javaPackage().ReplaceAllString(e.Exit.Text, "$1"), length)
 	switch {
 	case e.CutShort != nil:
 		return exit + ", in the middle of " + e.CutShort.Short()
@@ -183,7 +183,7 @@ func DescribeFailure(f *evidence.Failure, length int) string {
 	if f.Kind == evidence.OutOfGPUMemory {
 		return "ran out of GPU memory"
 	}
-	cause := human.Shorten(javaPackage.ReplaceAllString(f.Cause.Text, "$1"), length)
+	cause := human.Shorten(javaPackage().ReplaceAllString(f.Cause.Text, "$1"), length)
 	if f.Exception != nil && f.Exception.LostExecutor {
 		return "lost its executor: " + cause
 	}
@@ -192,7 +192,7 @@ func DescribeFailure(f *evidence.Failure, length int) string {
 
 // Describe says what the fault hit, with at most so much of the exception.
 func (f *Fault) Describe(length int) string {
-	cause := human.Shorten(javaPackage.ReplaceAllString(f.Cause.Text, "$1"), length)
+	cause := human.Shorten(javaPackage().ReplaceAllString(f.Cause.Text, "$1"), length)
 	ended := " " + DescribeFailure(evidence.Thrown(f.Exception), length)
 	switch {
 	case f.LostExecutor && f.Standing != Fatal:

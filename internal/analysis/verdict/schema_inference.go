@@ -1,19 +1,19 @@
 package verdict
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Spark does not label the work with which it infers a file's schema, so it is known by its call site and its operators.
 var (
 	// readerCall makes a DataFrame and runs none of it. Spark Connect answers a request for a schema in analyzePlan.
-	readerCall = regexp.MustCompile(`^(?:load|parquet|orc|csv|json|text|table|analyzePlan) at `)
+	readerCall = lazy.Regexp(`^(?:load|parquet|orc|csv|json|text|table|analyzePlan) at `)
 	// anyWorkCall stands for inference and for real work alike: a SQL statement, or a request to Spark Connect.
-	anyWorkCall = regexp.MustCompile(`^(?:sql at |` + evidence.ConnectRequest + `$)`)
+	anyWorkCall = lazy.Regexp(`^(?:sql at |` + evidence.ConnectRequest + `$)`)
 	// inferenceScopes are all that it takes to read footers, or to parse lines for their types.
 	inferenceScopes = []string{"parallelize", "map", "flatMap", "mapPartitions", textScan, "DeserializeToObject"}
 )

@@ -54,8 +54,8 @@ func traitsOf(code *evidence.StageCode) *codeTraits {
 		byScopes:       classByScopes(code),
 		hasGPUOperator: hasGPUScope(code),
 		scansFiles:     slices.ContainsFunc(code.Scopes, isFileScan),
-		byReader:       readerCall.MatchString(code.Name),
-		byAnyWork:      anyWorkCall.MatchString(code.Name),
+		byReader:       readerCall().MatchString(code.Name),
+		byAnyWork:      anyWorkCall().MatchString(code.Name),
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -152,7 +152,7 @@ func (in *Input) list(name string) {
 	in.Sources = append(in.Sources, evidence.Source{Name: safetext.Printable(name), Kind: evidence.Configuration, Status: evidence.Complete})
 }
 
-var sparkCore = regexp.MustCompile(`^spark-core_(2\.\d+)-(.+)\.jar$`)
+var sparkCore = lazy.Regexp(`^spark-core_(2\.\d+)-(.+)\.jar$`)
 
 func (in *Input) readCommand(argv []string) error {
 	if argv == nil {
@@ -177,7 +177,7 @@ func (in *Input) readCommand(argv []string) error {
 	if home := in.getenv("SPARK_HOME"); home != "" && in.spark == "" {
 		jars, _ := os.ReadDir(filepath.Join(home, "jars"))
 		for _, jar := range jars {
-			if m := sparkCore.FindStringSubmatch(jar.Name()); m != nil {
+			if m := sparkCore().FindStringSubmatch(jar.Name()); m != nil {
 				in.scala = m[1]
 				in.spark = safetext.Clean(m[2])
 			}

@@ -3,7 +3,6 @@ package lint
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/fix"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Job is the result for one command line or SparkApplication or, with neither, for the defaults alone.
@@ -187,11 +187,11 @@ func (in *Input) editor(layers sparkconf.Layers) func(evidence.Edit) bool {
 	}
 }
 
-var sizeKey = regexp.MustCompile(`^spark\.(?:executor\.(?:cores|memory\w*)|task\.cpus|(?:executor|task)\.resource\..*\.amount)$`)
+var sizeKey = lazy.Regexp(`^spark\.(?:executor\.(?:cores|memory\w*)|task\.cpus|(?:executor|task)\.resource\..*\.amount)$`)
 
 // unknownSizes returns the keys that an executor's size depends on, and whose values cannot be told.
 func unknownSizes(c *evidence.Conf) []string {
-	keys := slices.DeleteFunc(c.Keys("spark."), func(key string) bool { return !sizeKey.MatchString(key) || !c.Unresolved(key) })
+	keys := slices.DeleteFunc(c.Keys("spark."), func(key string) bool { return !sizeKey().MatchString(key) || !c.Unresolved(key) })
 	if c.Get(spark.KeyCores) == "" && !c.Lacks(spark.KeyCores) {
 		keys = append(keys, spark.KeyCores)
 	}

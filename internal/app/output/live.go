@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"regexp"
 	"syscall"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/storage/outfile"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/tui"
 )
 
@@ -33,11 +33,11 @@ func Live(ctx context.Context, stdout, status io.Writer, getenv func(string) str
 	return tui.Plain(ctx, status, options)
 }
 
-var unfitForFileName = regexp.MustCompile(`[^\w-]+`)
+var unfitForFileName = lazy.Regexp(`[^\w-]+`)
 
 // export writes a report into the working folder, for people and for programs.
 func export(r *report.Report) (string, error) {
-	id := unfitForFileName.ReplaceAllString(human.Shorten(cmp.Or(r.Application.ID, "report"), 60), "_")
+	id := unfitForFileName().ReplaceAllString(human.Shorten(cmp.Or(r.Application.ID, "report"), 60), "_")
 	stem := "gpudoctor-" + id + "-" + time.Now().Format("150405")
 	for _, format := range []render.Format{render.AsHTML, render.AsJSON} {
 		var content bytes.Buffer

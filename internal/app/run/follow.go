@@ -2,13 +2,13 @@ package run
 
 import (
 	"context"
-	"regexp"
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/collect/target"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // submitted finds the id in what spark-submit prints for YARN and for Kubernetes. The addresses beside it are not
 // followed: only the user and the user's configuration name servers.
-var submitted = regexp.MustCompile(`(?:Submitt(?:ed|ing) application |Application report for |spark-app-selector -> |application ID |Application status for )(` +
+var submitted = lazy.Regexp(`(?:Submitt(?:ed|ing) application |Application report for |spark-app-selector -> |application ID |Application status for )(` +
 	spark.AppIDPattern + `)`)
 
 // follower reads an application in cluster mode while it runs: without an event log, that is the only time at which it
@@ -68,7 +68,7 @@ func (r *run) idOfMarkedPod(ctx context.Context, s *submission, isLast bool) str
 func (s *submission) printedID() string {
 	for _, name := range []string{stderrLog, stdoutLog} {
 		text, _ := readStart(s.path(name), idWithin) // It may not be there yet.
-		if m := submitted.FindSubmatch(text); m != nil {
+		if m := submitted().FindSubmatch(text); m != nil {
 			return string(m[1])
 		}
 	}

@@ -71,7 +71,7 @@ func (u setup) overrides() map[string]any {
 	for _, setting := range explainOnly {
 		fixed[setting[0]] = setting[1]
 	}
-	dropped := needsGPU.String()
+	dropped := needsGPU().String()
 	if u.PluginJar != "" {
 		// Where the plugin's jar is all that it lists.
 		dropped += `|^spark\.jars(?:\.packages)?=[^,]*(?:rapids-4-spark|cudf-spark)_[^,]*$`

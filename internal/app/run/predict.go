@@ -5,13 +5,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // The settings that a prediction cannot do without. Plugins 24.04 to 25.04 look at the device even in explain-only mode.
@@ -19,7 +19,7 @@ var explainOnly = [][2]string{{evidence.KeyMode, "explainOnly"}, {evidence.KeyEx
 
 // needsGPU matches the settings, as key=value, with which Spark would wait for a GPU or fail for the lack of one. Python
 // reads the same pattern.
-var needsGPU = regexp.MustCompile(`(?i)^(?:spark\.(?:yarn\.)?(?:executor|task|driver|am)\.resource\.(?:[^=]*gpu|(?:[^=]*/)?mig)[^=]*=` +
+var needsGPU = lazy.Regexp(`(?i)^(?:spark\.(?:yarn\.)?(?:executor|task|driver|am)\.resource\.(?:[^=]*gpu|(?:[^=]*/)?mig)[^=]*=` +
 	`|spark\.shuffle\.manager=.*RapidsShuffleManager|spark\.resources\.discoveryPlugin=.*com\.nvidia\.)`)
 
 func isPluginJar(text string) bool {
@@ -30,7 +30,7 @@ func isPluginJar(text string) bool {
 // predict makes the line one for the plugin's explain-only mode, on machines with no GPU.
 func (l *submitLine) predict(s *submission, jar, scratch string, getenv func(string) string) error {
 	for _, key := range slices.Sorted(maps.Keys(l.conf)) {
-		if needsGPU.MatchString(key + "=" + l.conf[key]) {
+		if needsGPU().MatchString(key + "=" + l.conf[key]) {
 			l.drop(key)
 		}
 	}
@@ -93,7 +93,7 @@ func (l *submitLine) usePluginJar(jar string, getenv func(string) string) {
 	}
 }
 
-var log4jOption = regexp.MustCompile(`-Dlog4j2?\.configurationFile=([^\s"']+)`)
+var log4jOption = lazy.Regexp(`-Dlog4j2?\.configurationFile=([^\s"']+)`)
 
 // explainAppender is merged into the job's own log4j configuration. With a level of its own the logger outlasts
 // setLogLevel("ERROR"), which test suites are fond of.
@@ -112,19 +112,19 @@ logger.gpudoctor.appenderRef.file.ref = gpudoctor
 // logExplains sends the explain output to a file. Spark before 3.3 has log4j 1, and leaves it on standard error.
 func (l *submitLine) logExplains(file, scratch string) error {
 	base := "classpath:org/apache/spark/log4j2-defaults.properties"
-	if m := log4jOption.FindStringSubmatch(l.conf[spark.KeyDriverJavaOptions]); m != nil {
+	if m := log4jOption().FindStringSubmatch(l.conf[spark.KeyDriverJavaOptions]); m != nil {
 		base = m[1]
-	} else if i := slices.IndexFunc(namesIn(l.confDir), log4jFile.MatchString); i >= 0 {
+	} else if i := slices.IndexFunc(namesIn(l.confDir), log4jFile().MatchString); i >= 0 {
 		base = filepath.Join(l.confDir, namesIn(l.confDir)[i])
 	}
 	added := filepath.Join(scratch, "log4j2.properties")
 	l.note("sent the plugin's explain output to %s", file)
 	l.setSilently(spark.KeyDriverJavaOptions, strings.TrimSpace(fmt.Sprintf(`%s "-Dlog4j2.configurationFile=%s,%s"`,
-		log4jOption.ReplaceAllString(l.conf[spark.KeyDriverJavaOptions], ""), filepath.ToSlash(base), filepath.ToSlash(added))))
+		log4jOption().ReplaceAllString(l.conf[spark.KeyDriverJavaOptions], ""), filepath.ToSlash(base), filepath.ToSlash(added))))
 	return os.WriteFile(added, fmt.Appendf(nil, explainAppender, escapedForJava(filepath.ToSlash(file))), privateFile)
 }
 
-var log4jFile = regexp.MustCompile(`^log4j2\.(?:properties|xml|json|ya?ml)$`)
+var log4jFile = lazy.Regexp(`^log4j2\.(?:properties|xml|json|ya?ml)$`)
 
 // escapedForJava writes text for a properties file that is read as Latin-1.
 func escapedForJava(text string) string {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -85,7 +85,7 @@ func readStart(name string, size int64) ([]byte, error) {
 }
 
 // logicalLine matches a line of a properties file with those that continue it. A comment has none.
-var logicalLine = regexp.MustCompile(`[ \t\f]*[#!][^\r\n]*|(?:\\\r\n|\\[\s\S]|[^\\\r\n])+`)
+var logicalLine = lazy.Regexp(`[ \t\f]*[#!][^\r\n]*|(?:\\\r\n|\\[\s\S]|[^\\\r\n])+`)
 
 // load reads each line alone, as Java takes some that the library refuses, such as a rule of equals signs.
 func (l *submitLine) load(name string) error {
@@ -96,7 +96,7 @@ func (l *submitLine) load(name string) error {
 		return fmt.Errorf("%s: %w", name, sparkconf.ErrTooLarge)
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	for _, written := range logicalLine.FindAll(text, -1) {
+	for _, written := range logicalLine().FindAll(text, -1) {
 		var key string
 		// The library ends a continued line at a CRLF.
 		text := strings.ReplaceAll(string(written), "\r\n", "\n") + "\n"
@@ -205,12 +205,12 @@ func (l *submitLine) inClusterMode() bool {
 }
 
 // sameHost matches what may stand before the program and still run it here, unlike ssh or docker.
-var sameHost = regexp.MustCompile(`^(?:(?:.*/)?(?:env|time|nice|nohup|timeout|stdbuf|uv|poetry|pipenv)|run|\w+=.*|-\w+|\d+[smhd]?)$`)
+var sameHost = lazy.Regexp(`^(?:(?:.*/)?(?:env|time|nice|nohup|timeout|stdbuf|uv|poetry|pipenv)|run|\w+=.*|-\w+|\d+[smhd]?)$`)
 
 // parseDirect reads a command that is itself one of Spark's launchers.
 func parseDirect(argv []string) (*sparkconf.Command, bool) {
 	command, ok := sparkconf.ParseCommand(argv)
-	return command, ok && !command.IsServer() && !slices.ContainsFunc(argv[:command.First-1], func(word string) bool { return !sameHost.MatchString(word) })
+	return command, ok && !command.IsServer() && !slices.ContainsFunc(argv[:command.First-1], func(word string) bool { return !sameHost().MatchString(word) })
 }
 
 // withAssignments adds the variables that env sets before the program.

@@ -2,13 +2,13 @@ package tune
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/verdict"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -94,12 +94,12 @@ func indexOf(changes []report.Change, key string) int {
 
 func (d *draft) changed(key string) bool { return indexOf(d.result.Changes, key) >= 0 }
 
-var executorKey = regexp.MustCompile(`^spark\.(?:executor\.(?:cores|instances|memory\w*|resource\..*)|cores\.max|memory\.offHeap\..*|` +
+var executorKey = lazy.Regexp(`^spark\.(?:executor\.(?:cores|instances|memory\w*|resource\..*)|cores\.max|memory\.offHeap\..*|` +
 	`dynamicAllocation\..*|scheduler\.m..Registered.*|driver\.memory|(?:driver|executor)\.extraClassPath)$`)
 
 // platformOwns is for a service that runs one executor on each node, and sizes that itself.
 func (d *draft) platformOwns(key string) bool {
-	return d.ran.Service().SizesExecutors && executorKey.MatchString(key)
+	return d.ran.Service().SizesExecutors && executorKey().MatchString(key)
 }
 
 func (d *draft) takesMoreGPUMemory(c report.Change) bool {

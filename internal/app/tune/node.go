@@ -3,9 +3,10 @@ package tune
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Node is the size of one worker machine. A zero field is not known. Memory is in MiB.
@@ -39,8 +40,8 @@ var nodeKeys = []struct {
 
 var (
 	// A pair is ended by a comma, a semicolon or a space, but a space may stand before a unit too.
-	nodePair   = regexp.MustCompile(`^([a-z][a-z_-]*)\s*[=:]\s*([^\s,;=:]*(?:\s+[kmgt](?:i?b?)(?:[\s,;]|$))?)[\s,;]*`)
-	sizeInUnit = regexp.MustCompile(`^(\d{1,12}(?:\.\d+)?)\s*([kmgt])i?b?$`)
+	nodePair   = lazy.Regexp(`^([a-z][a-z_-]*)\s*[=:]\s*([^\s,;=:]*(?:\s+[kmgt](?:i?b?)(?:[\s,;]|$))?)[\s,;]*`)
+	sizeInUnit = lazy.Regexp(`^(\d{1,12}(?:\.\d+)?)\s*([kmgt])i?b?$`)
 	unitsInMiB = map[string]float64{"k": 1.0 / (1 << 10), "m": 1, "g": 1 << 10, "t": 1 << 20}
 )
 
@@ -52,7 +53,7 @@ func ParseNode(text string) (Node, error) {
 		return node, errors.New("it is empty; give the size of a worker, as " + NodeExample)
 	}
 	for rest != "" {
-		pair := nodePair.FindStringSubmatch(rest)
+		pair := nodePair().FindStringSubmatch(rest)
 		if pair == nil {
 			return Node{}, fmt.Errorf("%q is no KEY=VALUE; write it as %s", rest, NodeExample)
 		}
@@ -92,7 +93,7 @@ func (n *Node) set(name, text string) error {
 }
 
 func mebibytesIn(text string) int {
-	m := sizeInUnit.FindStringSubmatch(text)
+	m := sizeInUnit().FindStringSubmatch(text)
 	if m == nil {
 		return 0
 	}
@@ -109,7 +110,7 @@ func (n Node) has(name string) bool {
 	return false
 }
 
-var partOfNode = regexp.MustCompile(`(?i)^,?(?:(?:cores|memory|gpus|gpu[_-]memory)=[\w.,=-]*|[kmgt]i?b(?:,[\w.,=-]*)?)$`)
+var partOfNode = lazy.Regexp(`(?i)^,?(?:(?:cores|memory|gpus|gpu[_-]memory)=[\w.,=-]*|[kmgt]i?b(?:,[\w.,=-]*)?)$`)
 
 // IsPartOfNode reports whether a word is what a shell splits off a value of --node that has spaces and no quotes.
-func IsPartOfNode(word string) bool { return partOfNode.MatchString(word) }
+func IsPartOfNode(word string) bool { return partOfNode().MatchString(word) }

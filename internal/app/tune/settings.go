@@ -2,19 +2,19 @@ package tune
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
-	resourceKey = regexp.MustCompile(`^spark\.(?:(?:yarn\.)?(?:executor|task|driver)\.resource\..*|resources\.discoveryPlugin|yarn\.resourceGpuDeviceName)$`)
-	sizeKey     = regexp.MustCompile(`^spark\.(?:executor\.(?:cores|memory\w*|minMemoryOverhead|pyspark\.memory)|task\.cpus|` +
+	resourceKey = lazy.Regexp(`^spark\.(?:(?:yarn\.)?(?:executor|task|driver)\.resource\..*|resources\.discoveryPlugin|yarn\.resourceGpuDeviceName)$`)
+	sizeKey     = lazy.Regexp(`^spark\.(?:executor\.(?:cores|memory\w*|minMemoryOverhead|pyspark\.memory)|task\.cpus|` +
 		`kubernetes\.(?:memoryOverheadFactor|executor\.(?:request|limit)\.cores)|yarn\.executor\.memoryOverhead\w*)$`)
 	pluginKeys = []string{
 		evidence.KeyPlugins, evidence.KeyRegistrator, spark.KeySerializer, spark.KeyCacheSerializer, spark.KeyLocalityWait,
@@ -32,7 +32,7 @@ func (d *draft) listSettings() {
 		value := d.now.Get(key)
 		switch {
 		case value == "" || !d.changed(key) && !d.belongsInProperties(key):
-		case resourceKey.MatchString(key) && !d.usesPlugin():
+		case resourceKey().MatchString(key) && !d.usesPlugin():
 			// On their own, GPU amounts without the plugin are what lint warns of.
 		case strings.Contains(value, safetext.Masked) || !d.changed(key) && safetext.HarmlessSetting(key, value) != value:
 			hidden = append(hidden, key)
@@ -49,13 +49,13 @@ func (d *draft) belongsInProperties(key string) bool {
 	switch {
 	case !d.usesPlugin():
 		return false
-	case resourceKey.MatchString(key):
+	case resourceKey().MatchString(key):
 		// Spark refuses a task's amount without the executor's.
 		needed := !d.platformOwns(key) || key == d.now.GPURequest("executor") && d.now.GPURequest("task") != ""
 		return needed && !d.now.Local()
 	case d.platformOwns(key):
 		return false
-	case sizeKey.MatchString(key):
+	case sizeKey().MatchString(key):
 		return !d.now.Local()
 	case slices.Contains(javaOptionsKeys, key):
 		// The plugin stops unless both have the same zone.

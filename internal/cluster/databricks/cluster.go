@@ -193,7 +193,7 @@ func (c *clusterInfo) logFolder() string {
 		if strings.HasPrefix(folder, "/") {
 			folder = "dbfs:" + folder
 		}
-		if inStore.MatchString(folder) {
+		if inStore().MatchString(folder) {
 			return folder + "/" + c.ID
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/login/workspace"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -36,13 +36,13 @@ var Platform = cluster.Platform{
 }
 
 var (
-	clusterID = regexp.MustCompile(`^[\w-]+$`)
-	runName   = regexp.MustCompile(`^(?i:runs?)/(\d{1,19})$`)
+	clusterID = lazy.Regexp(`^[\w-]+$`)
+	runName   = lazy.Regexp(`^(?i:runs?)/(\d{1,19})$`)
 )
 
 func open(_ context.Context, access cluster.Access, name string) (cluster.Scope, error) {
-	run := runName.FindStringSubmatch(name)
-	if run == nil && (!clusterID.MatchString(name) || strings.EqualFold(name, "run")) {
+	run := runName().FindStringSubmatch(name)
+	if run == nil && (!clusterID().MatchString(name) || strings.EqualFold(name, "run")) {
 		return nil, errors.New("write " + forms + "; `databricks clusters list` and `databricks jobs list-runs` show the ids")
 	}
 	api, err := workspace.New(access.Client, access.Getenv)

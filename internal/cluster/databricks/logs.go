@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"time"
 
@@ -20,11 +19,12 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/process/crash"
 	"github.com/gpudoctor/gpudoctor/internal/storage/codec"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 // inStore keeps a reply from naming a file of this machine.
-var inStore = regexp.MustCompile(`^(?:dbfs|s3[an]?|gs|abfss?|wasbs?):/`)
+var inStore = lazy.Regexp(`^(?:dbfs|s3[an]?|gs|abfss?|wasbs?):/`)
 
 // deliveredLog is the event log of one Spark context. It lies in eventlog/CLUSTER-ID_ADDRESS/CONTEXT-ID.
 type deliveredLog struct {

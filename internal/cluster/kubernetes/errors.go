@@ -13,11 +13,11 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -92,7 +92,7 @@ func (e *statusError) Is(target error) bool {
 // maxStatus is far more than a Status takes.
 const maxStatus = 16 << 10
 
-var refusedUser = regexp.MustCompile(`User "([^"]+)"`)
+var refusedUser = lazy.Regexp(`User "([^"]+)"`)
 
 // refusal returns the error that a reply stands for, or nil for one that is to be handed on: a success, one that is
 // worth a retry, or a pod's own.
@@ -108,7 +108,7 @@ func (g guard) refusal(reply *http.Response, path string) error {
 	isStatus := json.Unmarshal(body, &status) == nil && status.Kind == "Status"
 	isProxied := strings.Contains(path+"/", "/proxy/")
 	var user string
-	if m := refusedUser.FindStringSubmatch(status.Message); m != nil {
+	if m := refusedUser().FindStringSubmatch(status.Message); m != nil {
 		user = safetext.Clean(m[1])
 	}
 	switch {
@@ -126,11 +126,11 @@ func (g guard) refusal(reply *http.Response, path string) error {
 	return &statusError{code: reply.StatusCode, message: human.Shorten(safetext.Clean(status.Message), 300)}
 }
 
-var objectPath = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(/[^/]+)?(/[^/]+)?`)
+var objectPath = lazy.Regexp(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(/[^/]+)?(/[^/]+)?`)
 
 // forbidden goes by the request, since each cloud's authorizer has its own words.
 func forbidden(user, path string) error {
-	m := objectPath.FindStringSubmatch(path)
+	m := objectPath().FindStringSubmatch(path)
 	if m == nil {
 		return fs.ErrPermission
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,10 +15,11 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/errorkind"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
-var labelValue = regexp.MustCompile(`^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$`)
+var labelValue = lazy.Regexp(`^[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$`)
 
 // allJobs returns the namespace's jobs, oldest first. unread is why SparkApplications could not be listed, which costs
 // only those that have no pod.
@@ -64,12 +64,12 @@ func named(jobs []*job, name string) []*job {
 	return nil
 }
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+var notInLabel = lazy.Regexp(`[^a-z0-9]+`)
 
 // asLabel is Spark's rule for an application's name.
 func asLabel(name string) string {
 	const maxLabel = 63
-	label := notInLabel.ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "-")
+	label := notInLabel().ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "-")
 	return cmp.Or(strings.Trim(label[:min(len(label), maxLabel)], "-"), name)
 }
 
@@ -118,7 +118,7 @@ func (s *scope) find(ctx context.Context, name string) (j *job, unread, err erro
 // byID returns nil if nothing is left of the run. ref is that of its SparkApplication, or zero if none is known.
 func (s *scope) byID(ctx context.Context, id string, ref applicationRef) (j *job, unread, err error) {
 	j = &job{id: id}
-	if labelValue.MatchString(id) {
+	if labelValue().MatchString(id) {
 		pods, err := List[Pod](ctx, s.client, Pods, s.namespace, Selector{Labels: LabelAppID + "=" + id})
 		if err != nil {
 			return nil, nil, err

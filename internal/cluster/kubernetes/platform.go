@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -73,22 +73,22 @@ type scope struct {
 	scan    *cluster.Scan
 }
 
-var namespaceName = regexp.MustCompile(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
+var namespaceName = lazy.Regexp(`^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$`)
 
 // kindPrefix is what kubectl prints before a name.
-var kindPrefix = regexp.MustCompile(`(?i)^(?:pods?|sparkapp[a-z0-9.]*)/`)
+var kindPrefix = lazy.Regexp(`(?i)^(?:pods?|sparkapp[a-z0-9.]*)/`)
 
 func open(ctx context.Context, access cluster.Access, target string) (cluster.Scope, error) {
 	s := &scope{getenv: access.Getenv, tracks: map[string]*track{}, scan: access.Scan}
 	login := Login{Context: access.Flags[contextFlag], Unattended: access.Following, Getenv: access.Getenv}
 	namespace, name, _ := strings.Cut(target, "/")
-	s.name = kindPrefix.ReplaceAllString(name, "")
+	s.name = kindPrefix().ReplaceAllString(name, "")
 	switch {
 	case strings.ContainsAny(namespace, ":."):
 		// It is written as Spark's master is.
 		login.Server = target
 		s.name = ""
-	case namespace != "" && !namespaceName.MatchString(strings.ToLower(namespace)), strings.Contains(s.name, "/"):
+	case namespace != "" && !namespaceName().MatchString(strings.ToLower(namespace)), strings.Contains(s.name, "/"):
 		return nil, errors.New("write k8s://NAMESPACE, or k8s://NAMESPACE/NAME with a driver's pod, a SparkApplication or an application's id")
 	default:
 		s.namespace = strings.ToLower(namespace)

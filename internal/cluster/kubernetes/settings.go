@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -61,7 +61,7 @@ func (s *scope) readSettings(ctx context.Context, j *job) settings {
 		ofApplication.source = evidence.FailedSource(source, evidence.Configuration, err)
 		return ofApplication
 	}
-	read := parseSettings(cluster.Document{Name: source, Text: []byte(ofOneRun.ReplaceAllString(configMap.Data[propertiesFile], "#"))})
+	read := parseSettings(cluster.Document{Name: source, Text: []byte(ofOneRun().ReplaceAllString(configMap.Data[propertiesFile], "#"))})
 	read.isFinal = true
 	if j.applicationRef().name != "" {
 		// An operator's webhook changes the pods without Spark's knowing, so these settings alone would mislead lint.
@@ -72,7 +72,7 @@ func (s *scope) readSettings(ctx context.Context, j *job) settings {
 }
 
 // ofOneRun are the lines that belong to one run, and to no configuration that a user would keep.
-var ofOneRun = regexp.MustCompile(`(?m)^spark\.(?:app\.(?:id|submitTime)|driver\.host|kubernetes\.(?:submitInDriver|driver\.label\.` + spark.LabelMark + `))=.*$`)
+var ofOneRun = lazy.Regexp(`(?m)^spark\.(?:app\.(?:id|submitTime)|driver\.host|kubernetes\.(?:submitInDriver|driver\.label\.` + spark.LabelMark + `))=.*$`)
 
 func configMapOf(driver *Pod) string {
 	if driver == nil {

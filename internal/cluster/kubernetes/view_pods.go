@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -23,10 +23,10 @@ const (
 )
 
 // missingSecret has a Secret's name, which would be masked as its value.
-var missingSecret = regexp.MustCompile(`secrets? ("[a-z0-9.-]+") not found`)
+var missingSecret = lazy.Regexp(`secrets? ("[a-z0-9.-]+") not found`)
 
 func cleanMessage(text string) string {
-	text = missingSecret.ReplaceAllString(text, "$1 not found among the Secrets")
+	text = missingSecret().ReplaceAllString(text, "$1 not found among the Secrets")
 	return human.Shorten(safetext.Clean(strings.Join(strings.Fields(text), " ")), maxMessage)
 }
 

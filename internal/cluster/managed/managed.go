@@ -4,7 +4,6 @@ package managed
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/sparkconf"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -57,10 +57,10 @@ func Lack(job *cluster.Job, name string, kind evidence.SourceKind, why string) {
 // TheEventLog names one whose place is not known.
 const TheEventLog = "the event log"
 
-var cloudScheme = regexp.MustCompile(`^(?:s3[an]?|gs|abfss?|wasbs?)://`)
+var cloudScheme = lazy.Regexp(`^(?:s3[an]?|gs|abfss?|wasbs?)://`)
 
 // IsInStore is false of a place on the cluster itself, which a path with no scheme is too.
-func IsInStore(address string) bool { return cloudScheme.MatchString(address) }
+func IsInStore(address string) bool { return cloudScheme().MatchString(address) }
 
 // Age is how long something ran or has run. end is zero while it runs.
 func Age(start, end time.Time) evidence.Millis {

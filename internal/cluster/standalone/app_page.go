@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/sparkui"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // appPage is what the master tells of an application only in HTML.
@@ -30,9 +30,9 @@ type crashedExecutor struct {
 }
 
 var (
-	driverLink  = regexp.MustCompile(`<a href="([^"]+)">Application Detail UI`)
-	noneWanted  = regexp.MustCompile(`Executor Limit:\s*</strong>\s*0\b`)
-	executorRow = regexp.MustCompile(`(?s)<tr>\s*<td>(\d+)</td>.*?<td>([A-Z]+)</td>.*?href="([^"]*logType=stderr)"`)
+	driverLink  = lazy.Regexp(`<a href="([^"]+)">Application Detail UI`)
+	noneWanted  = lazy.Regexp(`Executor Limit:\s*</strong>\s*0\b`)
+	executorRow = lazy.Regexp(`(?s)<tr>\s*<td>(\d+)</td>.*?<td>([A-Z]+)</td>.*?href="([^"]*logType=stderr)"`)
 )
 
 func (m *master) page(ctx context.Context, id string) (appPage, error) {
@@ -47,11 +47,11 @@ func (m *master) page(ctx context.Context, id string) (appPage, error) {
 		}
 		return ""
 	}
-	page := appPage{wantsNoExecutor: noneWanted.MatchString(text)}
-	if found := driverLink.FindStringSubmatch(text); found != nil {
+	page := appPage{wantsNoExecutor: noneWanted().MatchString(text)}
+	if found := driverLink().FindStringSubmatch(text); found != nil {
 		page.driver = link(found[1])
 	}
-	for _, row := range executorRow.FindAllStringSubmatch(text, -1) {
+	for _, row := range executorRow().FindAllStringSubmatch(text, -1) {
 		if state := row[2]; state == "EXITED" || state == "FAILED" {
 			id, _ := strconv.Atoi(row[1])
 			page.crashed = append(page.crashed, crashedExecutor{id: id, logPage: link(row[3])})

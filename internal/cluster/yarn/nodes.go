@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/cluster"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -102,11 +102,11 @@ func (rm *resourceManager) nodes(ctx context.Context) (*evidence.Cluster, error)
 	return whole, err
 }
 
-var logPage = regexp.MustCompile(`^(https?://[^/]+)/node/containerlogs/(container_\w+)`)
+var logPage = lazy.Regexp(`^(https?://[^/]+)/node/containerlogs/(container_\w+)`)
 
 // fetchLog reads from a NodeManager's REST API what its page of a container's logs shows.
 func fetchLog(ctx context.Context, client *httpclient.Client, request cluster.LogRequest) (text, folder string, err error) {
-	m := logPage.FindStringSubmatch(request.Page)
+	m := logPage().FindStringSubmatch(request.Page)
 	if m == nil {
 		return "", "", cluster.ErrOtherPage
 	}

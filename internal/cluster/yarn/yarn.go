@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -119,7 +119,7 @@ type appData struct {
 	}
 }
 
-var refusal = regexp.MustCompile(`(?s)Requested resource type=\[([^\]]*)\], Requested resource=(<[^>]*>), maximum allowed allocation=(<[^>]*>)`)
+var refusal = lazy.Regexp(`(?s)Requested resource type=\[([^\]]*)\], Requested resource=(<[^>]*>), maximum allowed allocation=(<[^>]*>)`)
 
 func (rm *resourceManager) app(data *appData) *evidence.ClusterApp {
 	app := &evidence.ClusterApp{
@@ -130,7 +130,7 @@ func (rm *resourceManager) app(data *appData) *evidence.ClusterApp {
 		Diagnostics: safetext.Clean(data.Diagnostics),
 		Origin:      evidence.Origin{Source: rm.base},
 	}
-	if m := refusal.FindStringSubmatch(data.Diagnostics); m != nil {
+	if m := refusal().FindStringSubmatch(data.Diagnostics); m != nil {
 		app.Refusal = safetext.Clean(fmt.Sprintf("too much %s: it asked for %s, and the most allowed is %s", m[1], m[2], m[3]))
 	}
 	for _, usage := range data.ResourceInfo.ResourceUsagesByPartition {

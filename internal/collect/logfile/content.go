@@ -7,13 +7,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/eventlog"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/gpu/sample"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Content is what a file would be read as, if it lay in a folder of logs.
@@ -41,15 +41,15 @@ var (
 	errTar       = errors.New("it is a tar archive: name it, if it is plain or gzipped, or else unpack it")
 	errRewritten = errors.New("it is an event log that a tool has rewritten as one JSON array; `jq -c '.[]'` gives Spark's one event a line again")
 
-	notALog = regexp.MustCompile(`(?i)\.(?:py|ipynb|scala|java|sql|sh|go|jar|class|md|html?|xml|ya?ml|conf|properties|csv|parquet|orc|avro|pdf|png|zip|tar|tgz)$`)
+	notALog = lazy.Regexp(`(?i)\.(?:py|ipynb|scala|java|sql|sh|go|jar|class|md|html?|xml|ya?ml|conf|properties|csv|parquet|orc|avro|pdf|png|zip|tar|tgz)$`)
 	// As one pattern, these two would take a hundred times as long.
-	ownJSON    = regexp.MustCompile(`^\{\s*"schema": ?\d`)
-	ownText    = regexp.MustCompile(`\n  [✓✗?] scheduled `)
-	eventArray = regexp.MustCompile(`^\s*\[\s*\{(?s:.*?)"Event"\s*:\s*"(?:SparkListener|DBCEvent)`)
+	ownJSON    = lazy.Regexp(`^\{\s*"schema": ?\d`)
+	ownText    = lazy.Regexp(`\n  [✓✗?] scheduled `)
+	eventArray = lazy.Regexp(`^\s*\[\s*\{(?s:.*?)"Event"\s*:\s*"(?:SparkListener|DBCEvent)`)
 )
 
 // IsNamedLikeNoLog is true of code, data and documents. They can quote log lines, so in a folder they are passed over.
-func IsNamedLikeNoLog(name string) bool { return notALog.MatchString(name) }
+func IsNamedLikeNoLog(name string) bool { return notALog().MatchString(name) }
 
 // IsStatusFile is true of the empty file whose name says whether a rolled log is still being written.
 func IsStatusFile(name string) bool { return strings.HasPrefix(path.Base(name), "appstatus_") }
@@ -79,7 +79,7 @@ func whyNoTextLog(head []byte) error {
 		return ErrEmpty
 	case bytes.IndexByte(head[:min(len(head), 1024)], 0) >= 0:
 		return errBinary
-	case ownJSON.Match(head), ownText.Match(head):
+	case ownJSON().Match(head), ownText().Match(head):
 		return errOwnReport
 	}
 	return nil
@@ -101,7 +101,7 @@ func contentOf(file location.File) Content {
 	switch {
 	case errors.Is(err, ErrEmpty):
 		return NoEvidence
-	case eventlog.Recognize(head), eventArray.Match(head), eventlog.PartOf(file.Name).Rolled:
+	case eventlog.Recognize(head), eventArray().Match(head), eventlog.PartOf(file.Name).Rolled:
 		return EventLogContent
 	case sample.Recognize(head):
 		return RecordingContent

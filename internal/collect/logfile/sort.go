@@ -131,7 +131,7 @@ func (s *Sorter) contentOf(file *File) (Content, error) {
 	switch {
 	case location.IsTar(head):
 		return NoEvidence, errTar
-	case eventArray.Match(head):
+	case eventArray().Match(head):
 		return NoEvidence, errRewritten
 	case err == nil && eventlog.Recognize(head), isPart, s.Following && MayGrow(file.File):
 		return EventLogContent, nil

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,17 +18,18 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
-	hostAndPort = regexp.MustCompile(`^[\w.-]+:\d+(?:/|$)`)
-	idDigits    = regexp.MustCompile(`^(?:application-)?[0-9a-f_-]+$`)
+	hostAndPort = lazy.Regexp(`^[\w.-]+:\d+(?:/|$)`)
+	idDigits    = lazy.Regexp(`^(?:application-)?[0-9a-f_-]+$`)
 )
 
 // isLikeAppID is true of a mistyped id too, so that the search can name the nearest.
 func isLikeAppID(target string) bool {
 	rest, hasPrefix := strings.CutPrefix(target, cmp.Or(spark.ManagerOfID(target).IDPrefix, "local-"))
-	return hasPrefix && (idDigits.MatchString(rest) || evidence.FindAppID(target) == target)
+	return hasPrefix && (idDigits().MatchString(rest) || evidence.FindAppID(target) == target)
 }
 
 // targets is what a request's targets have turned out to be.
@@ -181,7 +181,7 @@ func (t *targets) add(ctx context.Context, request Request, target string) (file
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && mayBeID:
 		return nil, t.setID(target)
-	case errors.Is(err, fs.ErrNotExist) && hostAndPort.MatchString(target):
+	case errors.Is(err, fs.ErrNotExist) && hostAndPort().MatchString(target):
 		return nil, fmt.Errorf("%s is no file; if it is a server, write http://%[1]s", target)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, location.Cause(err))

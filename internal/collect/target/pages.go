@@ -2,8 +2,9 @@ package target
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // page is the address of any page of Spark's or YARN's, taken apart.
@@ -15,9 +16,9 @@ type page struct {
 }
 
 var (
-	applicationPage = regexp.MustCompile(`^(.*?)/(?:history|api/v1/applications|cluster/app)/([^/]+)(?:/(\d+)(?:/|$))?`)
-	proxiedPage     = regexp.MustCompile(`^(.*/proxy/(app[\w-]+))`)
-	tabPage         = regexp.MustCompile(`^(.*?)/(?:jobs|stages|storage|environment|executors|SQL|StreamingQuery|connect|app|json|cluster|api/v1)` +
+	applicationPage = lazy.Regexp(`^(.*?)/(?:history|api/v1/applications|cluster/app)/([^/]+)(?:/(\d+)(?:/|$))?`)
+	proxiedPage     = lazy.Regexp(`^(.*/proxy/(app[\w-]+))`)
+	tabPage         = lazy.Regexp(`^(.*?)/(?:jobs|stages|storage|environment|executors|SQL|StreamingQuery|connect|app|json|cluster|api/v1)` +
 		`(?:/(?:job|stage|rdd|execution|apps|nodes|applications))?/?$`)
 )
 
@@ -27,14 +28,14 @@ func splitPage(u *url.URL) page {
 		id:     u.Query().Get("appId"),
 		known:  true,
 	}
-	if m := applicationPage.FindStringSubmatch(u.Path); m != nil {
+	if m := applicationPage().FindStringSubmatch(u.Path); m != nil {
 		p.server.Path = m[1]
 		p.id = m[2]
 		p.attempt = m[3]
-	} else if m := proxiedPage.FindStringSubmatch(u.Path); m != nil {
+	} else if m := proxiedPage().FindStringSubmatch(u.Path); m != nil {
 		p.server.Path = m[1]
 		p.id = m[2]
-	} else if m := tabPage.FindStringSubmatch(u.Path); m != nil {
+	} else if m := tabPage().FindStringSubmatch(u.Path); m != nil {
 		p.server.Path = m[1]
 	} else {
 		p.known = strings.Trim(u.Path, "/") == ""

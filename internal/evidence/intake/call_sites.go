@@ -2,23 +2,23 @@ package intake
 
 import (
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
-	pythonCallSite = regexp.MustCompile(`^(\w+) at (.+\.py):(\d{1,9})$`)
+	pythonCallSite = lazy.Regexp(`^(\w+) at (.+\.py):(\d{1,9})$`)
 	// These are the files of Python, of installed packages, of PySpark and py4j, and of a notebook's cells.
 	// A user's own folder can be named pyspark too.
-	pythonLibrary = regexp.MustCompile(`(?i)(?:^|/)(?:lib(?:64)?/python\d[\d.]*t?|(?:site|dist)-packages|pyspark\.zip|py4j|\.?ipykernel(?:_\d+)?|` +
+	pythonLibrary = lazy.Regexp(`(?i)(?:^|/)(?:lib(?:64)?/python\d[\d.]*t?|(?:site|dist)-packages|pyspark\.zip|py4j|\.?ipykernel(?:_\d+)?|` +
 		`pyspark/(?:sql|core|ml|mllib|pandas|streaming))/|(?:^|/)pyspark/(?:rdd|context|shell|util)\.py$`)
 	// A frame can start with its class loader and its module, as in "java.base/java.lang.Thread.run(Thread.java:840)".
-	jvmFrame = regexp.MustCompile(`^(?:\S*/)?([^\s/(]+)\.([^\s.(]+)\((.*)\)$`)
-	jvmPlace = regexp.MustCompile(`^([^/\\:]+\.(?:scala|java|kt|groovy)):(\d{1,9})$`)
+	jvmFrame = lazy.Regexp(`^(?:\S*/)?([^\s/(]+)\.([^\s.(]+)\((.*)\)$`)
+	jvmPlace = lazy.Regexp(`^([^/\\:]+\.(?:scala|java|kt|groovy)):(\d{1,9})$`)
 )
 
 // jvmLibraries are the packages of the JDK, of Spark, and of what runs on it or calls it for the user.
@@ -55,14 +55,14 @@ func pythonSite(name string) evidence.CallSite {
 	if !strings.Contains(name, ".py:") {
 		return evidence.CallSite{}
 	}
-	m := pythonCallSite.FindStringSubmatch(name)
+	m := pythonCallSite().FindStringSubmatch(name)
 	if m == nil {
 		return evidence.CallSite{}
 	}
 	file := strings.ReplaceAll(m[2], `\`, "/")
 	// PySpark gives a whole path, or one with no space in it. Anything else is a description that only looks like one.
 	isPath := strings.HasPrefix(file, "/") || strings.Index(file, ":/") == 1 || !strings.Contains(file, " ")
-	if !isPath || pythonLibrary.MatchString(file) {
+	if !isPath || pythonLibrary().MatchString(file) {
 		return evidence.CallSite{}
 	}
 	line, _ := strconv.Atoi(m[3]) // The pattern admits only digits.
@@ -78,13 +78,13 @@ func jvmSite(stack string) evidence.CallSite {
 			called = frame
 			continue
 		}
-		own := jvmFrame.FindStringSubmatch(frame)
-		library := jvmFrame.FindStringSubmatch(called)
+		own := jvmFrame().FindStringSubmatch(frame)
+		library := jvmFrame().FindStringSubmatch(called)
 		if own == nil || library == nil {
 			break
 		}
 		// A shell's lines have no file.
-		place := jvmPlace.FindStringSubmatch(own[3])
+		place := jvmPlace().FindStringSubmatch(own[3])
 		if place == nil {
 			break
 		}

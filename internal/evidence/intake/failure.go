@@ -1,11 +1,11 @@
 package intake
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/evidence/stacktrace"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Failure reads the message with which a job, a query or a stream ended. It may hold stack traces, and may be empty.
@@ -52,12 +52,12 @@ func (in *Intake) TaskError(to *TaskErrors, message string, stage int, at eviden
 	e.Occur(at, stage)
 }
 
-var broadcastGroup = regexp.MustCompile(`^broadcast exchange \(runId ([0-9a-f-]+)\)`)
+var broadcastGroup = lazy.Regexp(`^broadcast exchange \(runId ([0-9a-f-]+)\)`)
 
 // JobFailure is Failure for a job. Spark cancels a broadcast by its own job group only when the query gives up on it, and
 // before 3.4 it records nothing else of that failure.
 func (in *Intake) JobFailure(job *evidence.Job, message string, origin evidence.Origin) *evidence.Failure {
-	if m := broadcastGroup.FindStringSubmatch(job.Description); m != nil && strings.Contains(message, "cancelled job group "+m[1]) {
+	if m := broadcastGroup().FindStringSubmatch(job.Description); m != nil && strings.Contains(message, "cancelled job group "+m[1]) {
 		return &evidence.Failure{
 			Kind:  evidence.GaveUp,
 			Cause: evidence.Fact{Text: "a cancelled broadcast, as after spark.sql.broadcastTimeout", Origin: origin},

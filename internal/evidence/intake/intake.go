@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/evidence/stacktrace"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -75,8 +76,8 @@ type Environment struct {
 }
 
 var (
-	scalaVersion = regexp.MustCompile(`2\.\d+`)
-	pluginOption = regexp.MustCompile(`spark\.plugins=\S*` + regexp.QuoteMeta(evidence.PluginClass))
+	scalaVersion = lazy.Regexp(`2\.\d+`)
+	pluginOption = lazy.Regexp(`spark\.plugins=\S*` + regexp.QuoteMeta(evidence.PluginClass))
 )
 
 // Environment records the environment. It comes again whenever a jar or a file is added.
@@ -85,11 +86,11 @@ func (in *Intake) Environment(e Environment, origin evidence.Origin) {
 		return
 	}
 	in.app.Env = evidence.NewConf(origin, e.Spark)
-	in.app.ScalaVersion = scalaVersion.FindString(e.ScalaVersion)
+	in.app.ScalaVersion = scalaVersion().FindString(e.ScalaVersion)
 	in.app.OnARM = e.System["os.name"] == "Linux" && e.System["os.arch"] == "aarch64"
 	in.app.JVMZone = in.Text(e.System["user.timezone"])
 	in.app.Command = safetext.Mask(safetext.Printable(e.System["sun.java.command"]))
-	in.app.PluginInCommand = pluginOption.MatchString(e.System["sun.java.command"])
+	in.app.PluginInCommand = pluginOption().MatchString(e.System["sun.java.command"])
 	for _, entry := range slices.Sorted(maps.Keys(e.Classpath)) {
 		if jar, ok := evidence.FindPluginJar(entry); ok && !slices.Contains(in.app.PluginJars, jar.Name) {
 			in.app.PluginJars = append(in.app.PluginJars, jar.Name)
@@ -103,13 +104,13 @@ func (in *Intake) Loss(reason string, origin evidence.Origin) evidence.Fact {
 	if reason == "" {
 		return evidence.Fact{}
 	}
-	if all := exceptionLine.FindAllString(reason, -1); all != nil {
+	if all := exceptionLine().FindAllString(reason, -1); all != nil {
 		reason = all[len(all)-1]
 	}
 	return evidence.Fact{Text: in.Text(reason), Origin: origin}
 }
 
-var exceptionLine = regexp.MustCompile(`[\w.$]+(?:Exception|Error): .*`)
+var exceptionLine = lazy.Regexp(`[\w.$]+(?:Exception|Error): .*`)
 
 // Resources are an executor's or a worker's addresses, by the resource's name.
 type Resources map[string]struct{ Addresses []string }

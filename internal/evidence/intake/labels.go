@@ -2,23 +2,23 @@ package intake
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
 var (
 	// Spark 4 and Spark Connect put these before a tag that the user gave to a session.
-	userTag = regexp.MustCompile(`^(?:spark-session-[0-9a-f-]{36}-(?:thread-[0-9a-f-]{36}-)?|SparkConnect_SessionTag_User_.*?_Session_.*?_Tag_)`)
+	userTag = lazy.Regexp(`^(?:spark-session-[0-9a-f-]{36}-(?:thread-[0-9a-f-]{36}-)?|SparkConnect_SessionTag_User_.*?_Session_.*?_Tag_)`)
 	// Spark adds these tags for its own use.
-	ownTag = regexp.MustCompile(`^(?:execution-root-id-\d+$|SparkConnect_OperationTag_|broadcast exchange \(runId)`)
+	ownTag = lazy.Regexp(`^(?:execution-root-id-\d+$|SparkConnect_OperationTag_|broadcast exchange \(runId)`)
 	// operationTag is on all the work of a request to Spark Connect.
-	operationTag = regexp.MustCompile(`^SparkConnect_OperationTag_User_(.*)_Session_`)
+	operationTag = lazy.Regexp(`^SparkConnect_OperationTag_User_(.*)_Session_`)
 	// A micro-batch is described by its stream's name, if it has one, and then its ids.
-	batchDescription = regexp.MustCompile(`(?s)^(.*?)\s*\bid = ([0-9a-f-]{36})\s+runId = [0-9a-f-]{36}\s+$`)
+	batchDescription = lazy.Regexp(`(?s)^(.*?)\s*\bid = ([0-9a-f-]{36})\s+runId = [0-9a-f-]{36}\s+$`)
 )
 
 const uuidLength = 36
@@ -31,7 +31,7 @@ func (in *Intake) streamOf(description string) []string {
 	}
 	// The next micro-batch is most likely of the same stream.
 	if in.lastStream == nil || in.lastStream[0] != head {
-		in.lastStream = batchDescription.FindStringSubmatch(head)
+		in.lastStream = batchDescription().FindStringSubmatch(head)
 	}
 	return in.lastStream
 }
@@ -48,7 +48,7 @@ func shortCallSite(text string) string {
 // connectUser prefers the tag, which is never cut short. The REST API has no tags on a query.
 func connectUser(description string, tags []string) string {
 	for _, tag := range tags {
-		if m := operationTag.FindStringSubmatch(tag); m != nil {
+		if m := operationTag().FindStringSubmatch(tag); m != nil {
 			return m[1]
 		}
 	}
@@ -89,7 +89,7 @@ func (in *Intake) Labels(description string, tags []string) evidence.Labels {
 			(len(rest) == uuidLength || strings.HasPrefix(rest[uuidLength:], "-execution-root-id-")) {
 			continue
 		}
-		if tag = userTag.ReplaceAllString(tag, ""); tag != "" && !ownTag.MatchString(tag) {
+		if tag = userTag().ReplaceAllString(tag, ""); tag != "" && !ownTag().MatchString(tag) {
 			if tag = in.Text(tag); !slices.Contains(labels.Tags, tag) {
 				labels.Tags = append(labels.Tags, tag)
 			}

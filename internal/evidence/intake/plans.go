@@ -2,11 +2,11 @@ package intake
 
 import (
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // operatorName cleans the name of a node or a scope. That of a JDBC scan goes on with the user's SQL.
@@ -15,15 +15,15 @@ func (in *Intake) operatorName(name string) string {
 		name, _, _ = strings.Cut(name, "(")
 	}
 	if strings.Contains(name, "#") || strings.Contains(name, "@") {
-		name = serialNumber.ReplaceAllString(name, "$1")
+		name = serialNumber().ReplaceAllString(name, "$1")
 	}
 	return in.Text(name)
 }
 
 // serialNumber is the version in the name of Delta Lake's own state, or the batch's time in that of a DStream's scope.
-var serialNumber = regexp.MustCompile(`(Delta Table (?:State|Checkpoint)[\w ]*?) #\d+|\s@ [\d/:. ]+$`)
+var serialNumber = lazy.Regexp(`(Delta Table (?:State|Checkpoint)[\w ]*?) #\d+|\s@ [\d/:. ]+$`)
 
-var bridgedFunction = regexp.MustCompile(`^.*?cpuExpression=\(*([A-Za-z_][\w.]*)\(`)
+var bridgedFunction = lazy.Regexp(`^.*?cpuExpression=\(*([A-Za-z_][\w.]*)\(`)
 
 // Node makes a plan node from its name, its text and, for a scan, the location of its files.
 func (in *Intake) Node(name, text, location string, children []*evidence.Node) *evidence.Node {
@@ -68,7 +68,7 @@ func (in *Intake) bridgedFunctions(text string) (functions []string) {
 	}
 	for bridge := range strings.SplitSeq(bridges, bridgeStart) {
 		function := "an expression"
-		if m := bridgedFunction.FindStringSubmatch(bridge); m != nil {
+		if m := bridgedFunction().FindStringSubmatch(bridge); m != nil {
 			function = in.Text(m[1])
 		}
 		if !slices.Contains(functions, function) {
@@ -83,13 +83,13 @@ func namesDeltaLog(text string) bool {
 }
 
 // pythonNode matches the operators that hand rows to Python, on either device. A Python data source is a scan.
-var pythonNode = regexp.MustCompile(`^\w*(?:Python|InPandas|InArrow|InPySpark|ArrowEval)\w*$`)
+var pythonNode = lazy.Regexp(`^\w*(?:Python|InPandas|InArrow|InPySpark|ArrowEval)\w*$`)
 
 // callsPython reports whether a plan node or a scope of that name is such an operator.
 func callsPython(name string) bool {
 	// The pattern is slow, and few names come this far.
 	likely := strings.Contains(name, "Py") || strings.Contains(name, "Pandas") || strings.Contains(name, "Arrow")
-	return likely && pythonNode.MatchString(name)
+	return likely && pythonNode().MatchString(name)
 }
 
 // pythonFunctions returns a name for each call in the text of a Python operator, such as

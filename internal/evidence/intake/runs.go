@@ -1,13 +1,12 @@
 package intake
 
 import (
-	"regexp"
-
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // databricksGroup is the job group that Databricks gives a command: that of a task's run, or of a notebook's cell.
-var databricksGroup = regexp.MustCompile(`^-?\d+_-?\d+_(?:job-\d+-run-(\d+)-action-|[0-9a-f]{32}$)`)
+var databricksGroup = lazy.Regexp(`^-?\d+_-?\d+_(?:job-\d+-run-(\d+)-action-|[0-9a-f]{32}$)`)
 
 // runIn reads a run from the job group among some tags, which is all that the REST API has of it.
 func (in *Intake) runIn(tags []string) evidence.RunLabel {
@@ -16,7 +15,7 @@ func (in *Intake) runIn(tags []string) evidence.RunLabel {
 		if tag == "" || tag[0] > '9' {
 			continue
 		}
-		if m := databricksGroup.FindStringSubmatch(tag); m != nil {
+		if m := databricksGroup().FindStringSubmatch(tag); m != nil {
 			return in.Run(m[1], "")
 		}
 	}

@@ -3,11 +3,11 @@ package intake
 import (
 	"fmt"
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -22,7 +22,7 @@ var callers = []struct {
 	{evidence.MLlib, []string{"org.apache.spark.ml.", "org.apache.spark.mllib."}},
 }
 
-var estimator = regexp.MustCompile(`org\.apache\.spark\.ml\.\w+\.([A-Z][A-Za-z]+)\.(?:\$anonfun\$)?(?:train|fit)\b`)
+var estimator = lazy.Regexp(`org\.apache\.spark\.ml\.\w+\.([A-Z][A-Za-z]+)\.(?:\$anonfun\$)?(?:train|fit)\b`)
 
 // Code completes what a source knows of a stage, which is its name, its scopes and its flags, from the stack that
 // started it. It returns the shared copy.
@@ -57,7 +57,7 @@ func (in *Intake) completeCode(code evidence.StageCode, stack string) *evidence.
 			break
 		}
 	}
-	if m := estimator.FindStringSubmatch(site); m != nil {
+	if m := estimator().FindStringSubmatch(site); m != nil {
 		code.Estimator = in.Text(m[1])
 	}
 	key := fmt.Sprint(code)

@@ -2,13 +2,13 @@ package plantext
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -109,7 +109,7 @@ func (s *scope) arguments(class string, texts []string) []*evidence.Term {
 }
 
 // afterDateFormat are the arguments that Spark adds after a date's format.
-var afterDateFormat = regexp.MustCompile(`^(?:Timestamp(?:NTZ)?Type|Some\(.*\)|None)$`)
+var afterDateFormat = lazy.Regexp(`^(?:Timestamp(?:NTZ)?Type|Some\(.*\)|None)$`)
 
 const maxSpaces = 100
 
@@ -118,7 +118,7 @@ func joinPattern(p spark.Pattern, texts []string) ([]string, *evidence.Term) {
 	end := len(texts) - p.After
 	switch p.Kind { //nolint:exhaustive // The others go by After.
 	case spark.DateFormat:
-		if i := slices.IndexFunc(texts, afterDateFormat.MatchString); i > 0 {
+		if i := slices.IndexFunc(texts, afterDateFormat().MatchString); i > 0 {
 			end = i
 		}
 	case spark.Option:
@@ -188,21 +188,21 @@ func (s *scope) cast(name, inside string) *evidence.Term {
 }
 
 var (
-	staticMethod = regexp.MustCompile(`^(?:class (?:\w+\.)*)?(\w+)\$?(?:, \w+(?:\([^()]*\))?, |\.)(\w+)[,(]`)
-	evaluator    = regexp.MustCompile(`^(?:\w+\.)*(\w+)Evaluator\b.*\.evaluate\((.*)\)$`)
-	anyColumn    = regexp.MustCompile(`[\pL\d_` + oddPrefix + `]+#L?`)
+	staticMethod = lazy.Regexp(`^(?:class (?:\w+\.)*)?(\w+)\$?(?:, \w+(?:\([^()]*\))?, |\.)(\w+)[,(]`)
+	evaluator    = lazy.Regexp(`^(?:\w+\.)*(\w+)Evaluator\b.*\.evaluate\((.*)\)$`)
+	anyColumn    = lazy.Regexp(`[\pL\d_` + oddPrefix + `]+#L?`)
 )
 
 // invocation reads the call of a method, by which Spark implements some functions.
 func (s *scope) invocation(inside string) *evidence.Term {
-	if m := evaluator.FindStringSubmatch(inside); m != nil {
+	if m := evaluator().FindStringSubmatch(inside); m != nil {
 		return s.call(spark.FunctionOfMethod(m[1], m[1]), m[2])
 	}
-	m := staticMethod.FindStringSubmatch(inside)
+	m := staticMethod().FindStringSubmatch(inside)
 	if m == nil {
 		return notUnderstood
 	}
-	t := newCall("StaticInvoke", spark.FunctionOfMethod(m[1], m[2]), s.terms(anyColumn.FindAllString(inside, -1)...)...)
+	t := newCall("StaticInvoke", spark.FunctionOfMethod(m[1], m[2]), s.terms(anyColumn().FindAllString(inside, -1)...)...)
 	// Reading a char(n) column pads it.
 	if m[1] == "CharVarcharCodegenUtils" {
 		t.Type = stringType
@@ -211,8 +211,8 @@ func (s *scope) invocation(inside string) *evidence.Term {
 }
 
 var (
-	structField = regexp.MustCompile(`^StructField\((\w+),(\w+)Type(?:\(\d+,\d+\))?,\w+\)$`)
-	stringMap   = regexp.MustCompile(`^MapType\(StringType,StringType,\w+\)$`)
+	structField = lazy.Regexp(`^StructField\((\w+),(\w+)Type(?:\(\d+,\d+\))?,\w+\)$`)
+	stringMap   = lazy.Regexp(`^MapType\(StringType,StringType,\w+\)$`)
 )
 
 // fromJSON reads from_json, which prints its schema and its options before its argument.
@@ -224,10 +224,10 @@ func (s *scope) fromJSON(texts []string) *evidence.Term {
 	t := newCall("JsonToStructs", "from_json", s.term(texts[at]))
 	t.Type = &spark.Type{Kinds: spark.Struct}
 	for _, text := range texts[:at] {
-		switch m := structField.FindStringSubmatch(text); {
+		switch m := structField().FindStringSubmatch(text); {
 		case m != nil:
 			t.Type.Fields = append(t.Type.Fields, spark.Field{Name: strings.Clone(m[1]), Type: spark.ParseType(strings.ToLower(m[2]))})
-		case at == 1 && stringMap.MatchString(text):
+		case at == 1 && stringMap().MatchString(text):
 			t.Type = spark.Nest(spark.Map, stringType, stringType)
 		default:
 			t.Type = spark.AnyType

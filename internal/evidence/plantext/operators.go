@@ -1,12 +1,12 @@
 package plantext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -430,7 +430,7 @@ func (p *parser) python(text string) {
 }
 
 // scanKind is as "Scan ExistingRDD". The scan of an RDD of objects is called just "Scan".
-var scanKind = regexp.MustCompile(`^Scan \w*`)
+var scanKind = lazy.Regexp(`^Scan \w*`)
 
 // other is for an operator whose text has no form that is known. A leaf lists its columns, and perhaps a schema.
 func (p *parser) other(text string) {
@@ -439,11 +439,11 @@ func (p *parser) other(text string) {
 		return
 	}
 	if p.Operator == "Scan" {
-		p.Operator = scanKind.FindString(p.name + " RDD")
+		p.Operator = scanKind().FindString(p.name + " RDD")
 	}
 	p.Incomplete = true
 	_, schema, _ := strings.Cut(text, "ReadSchema: ")
-	p.Output = columnsOf(anyColumn.FindAllString(strings.SplitAfter(text, "]")[0], -1), spark.ParseType(schema), spark.AnyType)
+	p.Output = columnsOf(anyColumn().FindAllString(strings.SplitAfter(text, "]")[0], -1), spark.ParseType(schema), spark.AnyType)
 }
 
 // columnsOf finds columns in a schema. Those that it lacks get the given type.
@@ -476,7 +476,7 @@ var (
 	// spaceAfterColumns makes the list of a scan like any other.
 	spaceAfterColumns = strings.NewReplacer("#,", "#, ", "#L,", "#L, ")
 	// fileMetadata are the columns of _metadata, which a scan lists as it does those of partitions.
-	fileMetadata = regexp.MustCompile(`\b(?:file_(?:path|name|size|block_start|block_length|modification_time)|_tmp_metadata_\w+|_metadata)#`)
+	fileMetadata = lazy.Regexp(`\b(?:file_(?:path|name|size|block_start|block_length|modification_time)|_tmp_metadata_\w+|_metadata)#`)
 )
 
 // fileScan has the columns of the files as its Input. Its Output has those of the partitions too.
@@ -511,27 +511,27 @@ func (p *parser) fileScan() {
 	for i, column := range p.Output {
 		if slices.ContainsFunc(schema.Fields, func(f spark.Field) bool { return f.Type == column.Type }) {
 			p.Input = append(p.Input, column)
-		} else if strings.Contains(names[i], "_") && fileMetadata.MatchString(names[i]) {
+		} else if strings.Contains(names[i], "_") && fileMetadata().MatchString(names[i]) {
 			p.Incomplete = true
 		}
 	}
 }
 
 var (
-	writeFormat = regexp.MustCompile(`(?:^|, )(Parquet|ORC|CSV|JSON|Text|Avro), (?:\[|Map\()`)
-	writeCodec  = regexp.MustCompile(`(?i)[\[( ](?:\w+\.)?compress(?:ion)?(?:=| -> )(\w{1,12})\b`)
+	writeFormat = lazy.Regexp(`(?:^|, )(Parquet|ORC|CSV|JSON|Text|Avro), (?:\[|Map\()`)
+	writeCodec  = lazy.Regexp(`(?i)[\[( ](?:\w+\.)?compress(?:ion)?(?:=| -> )(\w{1,12})\b`)
 	// writeExtras are what the plugin refuses in some cases: buckets, bloom filters and encryption.
-	writeExtras = regexp.MustCompile(`\d buckets, |bloom\.filter|encrypt|RebaseMode|block\.size|stripe\.size`)
+	writeExtras = lazy.Regexp(`\d buckets, |bloom\.filter|encrypt|RebaseMode|block\.size|stripe\.size`)
 )
 
 func (p *parser) write() {
 	p.Operator = "Write"
-	m := writeFormat.FindStringSubmatch(p.text)
-	p.Incomplete = m == nil || writeExtras.MatchString(p.text)
+	m := writeFormat().FindStringSubmatch(p.text)
+	p.Incomplete = m == nil || writeExtras().MatchString(p.text)
 	if m != nil {
 		p.Variant = strings.ToLower(m[1])
 	}
-	if m := writeCodec.FindStringSubmatch(p.text); m != nil {
+	if m := writeCodec().FindStringSubmatch(p.text); m != nil {
 		p.Codec = strings.Clone(strings.ToLower(m[1]))
 	}
 }

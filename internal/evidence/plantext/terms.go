@@ -2,12 +2,12 @@ package plantext
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // maxDepth is how deep an expression is read.
@@ -19,12 +19,12 @@ var notUnderstood = &evidence.Term{Type: spark.AnyType}
 // subqueryCall takes the place of a scalar subquery's text, which has a comma.
 const subqueryCall = "scalarsubquery(#)"
 
-var subqueryText = regexp.MustCompile(`(?:ReusedSubquery )?Subquery (?:scalar-)?subquery#, \[id=#\]`)
+var subqueryText = lazy.Regexp(`(?:ReusedSubquery )?Subquery (?:scalar-)?subquery#, \[id=#\]`)
 
 // prepare makes an operator's text fit to be cut up.
 func (s *scope) prepare(text string) string {
 	if strings.Contains(text, "Subquery") {
-		text = subqueryText.ReplaceAllString(text, subqueryCall)
+		text = subqueryText().ReplaceAllString(text, subqueryCall)
 	}
 	s.mentionsTry = s.mentionsTry || strings.Contains(text, "try_")
 	return s.withKeys(text)
@@ -74,10 +74,10 @@ func (s *scope) list(text string) []*evidence.Term {
 }
 
 // columnlessCall finds the functions that Spark keeps although they read no column.
-var columnlessCall = regexp.MustCompile(`(?i)(?:\b|partial_|merge_)(?:randn?|random|uuid|shuffle|raise_error|ntile|count|sum|max|min|first|UDF\w*)\(|\w\(\)`)
+var columnlessCall = lazy.Regexp(`(?i)(?:\b|partial_|merge_)(?:randn?|random|uuid|shuffle|raise_error|ntile|count|sum|max|min|first|UDF\w*)\(|\w\(\)`)
 
 func hasColumnlessCall(text string) bool {
-	return strings.Contains(text, "(") && text != "Some()" && columnlessCall.MatchString(text)
+	return strings.Contains(text, "(") && text != "Some()" && columnlessCall().MatchString(text)
 }
 
 var sortOrders = []string{" ASC NULLS FIRST", " ASC NULLS LAST", " DESC NULLS FIRST", " DESC NULLS LAST"}
@@ -210,8 +210,8 @@ func intervalSum(start, interval *evidence.Term) *evidence.Term {
 }
 
 var (
-	offsetFrame = regexp.MustCompile(`^RowFrame, [1-9]|, -\d+\)$`)
-	monthFrame  = regexp.MustCompile(`(?i) (?:year|month)`)
+	offsetFrame = lazy.Regexp(`^RowFrame, [1-9]|, -\d+\)$`)
+	monthFrame  = lazy.Regexp(`(?i) (?:year|month)`)
 )
 
 // window has the function, and then the keys and the orders.
@@ -221,12 +221,12 @@ func (s *scope) window(function, specification string) *evidence.Term {
 	switch bounds := strings.Count(frame, "unbounded"); {
 	case strings.HasPrefix(frame, "RowFrame"):
 		t.Value = evidence.RowFrame
-		t.Unusual = offsetFrame.MatchString(frame)
+		t.Unusual = offsetFrame().MatchString(frame)
 	case bounds == 2:
 		t.Value = evidence.WholeRange
 	case bounds+strings.Count(frame, "currentrow") == 2:
 		t.Value = evidence.RunningRange
-	case monthFrame.MatchString(frame):
+	case monthFrame().MatchString(frame):
 		t.Value = evidence.MonthRange
 	default:
 		t.Value = evidence.SlidingRange

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // The words that give a trace its form.
@@ -19,19 +21,19 @@ var (
 	classEndings = []string{"Exception", "Error", "OOM", "Throwable", "CheckFailed", "Interrupt"}
 	className    = `(?:` + strings.Join(classEndings, "|") + `)(?:\$[\w$]+)?`
 
-	header = regexp.MustCompile(`^(?:[a-z_]\w*\.)*(?:[A-Z_][\w$]*)?` + className + `(?::|$)`)
+	header = lazy.Regexp(`^(?:[a-z_]\w*\.)*(?:[A-Z_][\w$]*)?` + className + `(?::|$)`)
 	// Within a line, only a name with its package is sure to be a class.
-	inlineHeader = regexp.MustCompile(`(?:^|[\s:(\['"])((?:[a-z_]\w*\.)+[A-Z][\w$]*` + className + `)(?::|$)`)
-	anyName      = regexp.MustCompile(`^[A-Za-z_][\w.<>]*(?:: |:?$)`)
+	inlineHeader = lazy.Regexp(`(?:^|[\s:(\['"])((?:[a-z_]\w*\.)+[A-Z][\w$]*` + className + `)(?::|$)`)
+	anyName      = lazy.Regexp(`^[A-Za-z_][\w.<>]*(?:: |:?$)`)
 
-	pythonFrame = regexp.MustCompile(`File "([^"]+)", line \d+(?:, in (\S+))?`)
+	pythonFrame = lazy.Regexp(`File "([^"]+)", line \d+(?:, in (\S+))?`)
 	// IPython and Databricks have forms of their own.
-	notebookFrame = regexp.MustCompile(`^(?:File (\S+?)(?::|, line )\d+(?:, in ([\w.<>]+))?|(Cell In) ?\[|(\S+\.pyx?|<[\w-]+>) in ([\w<>]+))`)
+	notebookFrame = lazy.Regexp(`^(?:File (\S+?)(?::|, line )\d+(?:, in ([\w.<>]+))?|(Cell In) ?\[|(\S+\.pyx?|<[\w-]+>) in ([\w<>]+))`)
 )
 
 // StartsWithException reports whether a text starts with an exception's class, as "KeyError: 'day'" does.
 func StartsWithException(text string) bool {
-	m := header.FindString(text)
+	m := header().FindString(text)
 	// "Error: " starts many a line that is no exception.
 	return m != "" && strings.TrimSuffix(m, ":") != "Error"
 }
@@ -49,7 +51,7 @@ func FindException(text string) int {
 	}
 	// The pattern is slow, so it starts at the first word that can match.
 	from := strings.LastIndexByte(text[:first], ' ') + 1
-	if m := inlineHeader.FindStringSubmatchIndex(text[from:]); m != nil {
+	if m := inlineHeader().FindStringSubmatchIndex(text[from:]); m != nil {
 		return from + m[2]
 	}
 	return -1
@@ -103,9 +105,9 @@ func pythonFrameOf(body string) string {
 	if !strings.HasPrefix(body, "File ") && !strings.HasPrefix(body, "Cell In") && !strings.Contains(body, " in ") {
 		return ""
 	}
-	m := notebookFrame.FindStringSubmatch(body)
+	m := notebookFrame().FindStringSubmatch(body)
 	if strings.HasPrefix(body, `File "`) {
-		m = pythonFrame.FindStringSubmatch(body)
+		m = pythonFrame().FindStringSubmatch(body)
 	}
 	if m == nil {
 		return ""
@@ -125,7 +127,7 @@ func FindFrame(text string) int {
 	if _, at := javaFrame(text); at >= 0 {
 		return at
 	}
-	if at := strings.Index(text, `File "`); at >= 0 && pythonFrame.MatchString(text[at:]) {
+	if at := strings.Index(text, `File "`); at >= 0 && pythonFrame().MatchString(text[at:]) {
 		return at
 	}
 	return -1
@@ -135,18 +137,18 @@ func isElision(body string) bool {
 	return strings.HasPrefix(body, "...") || strings.HasPrefix(body, "[bt] ") || strings.HasPrefix(body, "frame #")
 }
 
-// isPlanLine is true of the plan that follows the message of an AnalysisException.
-var isPlanLine = regexp.MustCompile(`^(?:[\s:+'!=-]|[A-Z]\w+ .*[\[#(])`).MatchString
+// planLine matches the plan that follows the message of an AnalysisException.
+var planLine = lazy.Regexp(`^(?:[\s:+'!=-]|[A-Z]\w+ .*[\[#(])`)
 
 var (
 	// Spark's own words before the exception of a task that it gave up on.
-	jobAborted = regexp.MustCompile(`^.*?Job aborted due to stage failure:\s*(?:.*?[Mm]ost recent failure(?: reason)?:\s*)?`)
-	lostTask   = regexp.MustCompile(`^Lost task .*?\(TID \d+[^)]*\)(?: \([^)]*\))?:\s*`)
-	lostWith   = regexp.MustCompile(`^(?:ExecutorLostFailure \([^)]*\)(?: Reason:|$)|Lost (?:an )?executor \d+(?: on \S+| \([^)]*\)):|` +
+	jobAborted = lazy.Regexp(`^.*?Job aborted due to stage failure:\s*(?:.*?[Mm]ost recent failure(?: reason)?:\s*)?`)
+	lostTask   = lazy.Regexp(`^Lost task .*?\(TID \d+[^)]*\)(?: \([^)]*\))?:\s*`)
+	lostWith   = lazy.Regexp(`^(?:ExecutorLostFailure \([^)]*\)(?: Reason:|$)|Lost (?:an )?executor \d+(?: on \S+| \([^)]*\)):|` +
 		`Requesting driver to remove executor \d+ for reason)\s*`)
-	inThread = regexp.MustCompile(`^Exception in thread "[^"]*" `)
+	inThread = lazy.Regexp(`^Exception in thread "[^"]*" `)
 	// An exception that is made from another has that one's text as its message.
-	outerClass = regexp.MustCompile(`^(?:[a-z_]\w*\.)+[A-Z][\w$]*: ((?:[a-z_]\w*\.)+[A-Z][\w$]*` + className + `: )`)
+	outerClass = lazy.Regexp(`^(?:[a-z_]\w*\.)+[A-Z][\w$]*: ((?:[a-z_]\w*\.)+[A-Z][\w$]*` + className + `: )`)
 )
 
 // unwrap takes away what only passes an exception on. It reports whether the rest is why an executor was lost.
@@ -159,11 +161,11 @@ func unwrap(text string) (rest string, lost bool) {
 		text = text[len(m):]
 		return m != ""
 	}
-	cut("Exception in thread", inThread)
-	cut("Job aborted", jobAborted)
-	cut("Lost task", lostTask)
-	lost = cut("xecutor", lostWith)
-	for m := outerClass.FindStringSubmatchIndex(text); m != nil; m = outerClass.FindStringSubmatchIndex(text) {
+	cut("Exception in thread", inThread())
+	cut("Job aborted", jobAborted())
+	cut("Lost task", lostTask())
+	lost = cut("xecutor", lostWith())
+	for m := outerClass().FindStringSubmatchIndex(text); m != nil; m = outerClass().FindStringSubmatchIndex(text) {
 		text = text[m[2]:]
 	}
 	return text, lost

@@ -2,12 +2,12 @@ package stacktrace
 
 import (
 	"hash/maphash"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -127,12 +127,12 @@ func (t *Trace) frames(limit int) (frames []string) {
 }
 
 // Native errors name their source file by its path on the machine that built it.
-var buildPath = regexp.MustCompile(` ?/\S+/(\w+\.(?:cpp|hpp|cuh?):\d+)`)
+var buildPath = lazy.Regexp(` ?/\S+/(\w+\.(?:cpp|hpp|cuh?):\d+)`)
 
 // Clean makes a line of an error fit to quote.
 func Clean(text string) string {
 	if strings.Contains(text, "pp:") || strings.Contains(text, ".cu") {
-		text = buildPath.ReplaceAllString(text, " $1")
+		text = buildPath().ReplaceAllString(text, " $1")
 	}
 	return safetext.CleanError(text)
 }

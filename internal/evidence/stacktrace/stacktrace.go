@@ -112,7 +112,7 @@ func (t *Trace) Add(text string, line int) {
 		t.addLink(strings.TrimPrefix(body, ": "), line)
 	default:
 		t.addText(body)
-		t.Trailing = !isPlanLine(text)
+		t.Trailing = !planLine().MatchString(text)
 	}
 }
 
@@ -205,7 +205,7 @@ func (t *Trace) startTraceback(body string, line int) {
 }
 
 func (t *Trace) endsTraceback(body string, indent int) bool {
-	return StartsWithException(body) || t.isIndented && indent == 0 && anyName.MatchString(body)
+	return StartsWithException(body) || t.isIndented && indent == 0 && anyName().MatchString(body)
 }
 
 var topFrames = []string{" in <module>", "_run_module_as_main", "Cell In", "<command-", "<ipython-input-"}
@@ -237,7 +237,7 @@ func (t *Trace) endTraceback(body string, line int) {
 // isInnerException is true of the line with which Py4J brings the JVM's exception, and of one within a message.
 func (t *Trace) isInnerException(body string) bool {
 	body, fromPy4J := strings.CutPrefix(body, ": ")
-	return FindException(body) == 0 || fromPy4J && anyName.MatchString(body)
+	return FindException(body) == 0 || fromPy4J && anyName().MatchString(body)
 }
 
 func (t *Trace) addLink(body string, line int) {
@@ -288,7 +288,7 @@ func (t *Trace) Takes(text string, adjacent bool) bool {
 		return t.joint != "" || inMessage && t.announcesTraceback()
 	case t.inTraceback:
 		return true
-	case inThread.MatchString(body):
+	case inThread().MatchString(body):
 		return false
 	case StartsWithException(body):
 		return inMessage && (t.latest == nil || !t.latest.python)

@@ -12,7 +12,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	"github.com/gpudoctor/gpudoctor/internal/storage/location"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -33,9 +33,9 @@ const (
 )
 
 var (
-	startsFile = regexp.MustCompile(`(?:^|[\r\n])[\s{]*"?` + marker + `"?\s*:`)
+	startsFile = lazy.Regexp(`(?:^|[\r\n])[\s{]*"?` + marker + `"?\s*:`)
 	// A tool such as jq may have sorted the report's keys.
-	startsReport = regexp.MustCompile(`^\s*\{\s*"(?:schema|application)"\s*:`)
+	startsReport = lazy.Regexp(`^\s*\{\s*"(?:schema|application)"\s*:`)
 )
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB for a baseline file or a report", maxSize>>20)
@@ -83,9 +83,9 @@ func read(name string, fromLogs LogReader) (*report.Workload, error) {
 	head, _ := io.ReadAll(decoded(bytes.NewReader(raw)))
 	decode := decodeFile
 	switch {
-	case startsReport.Match(head):
+	case startsReport().Match(head):
 		decode = decodeReport
-	case startsFile.Match(head):
+	case startsFile().Match(head):
 	case len(bytes.TrimSpace(head)) == 0:
 		return nil, errors.New("it is empty; --update-baseline writes it")
 	case !info.Mode().IsRegular():
@@ -215,7 +215,7 @@ func CheckReplaceable(name string) error {
 	}
 	defer existing.Close()
 	head, err := io.ReadAll(io.LimitReader(decoded(existing), headSize))
-	if err != nil || len(bytes.TrimSpace(head)) > 0 && !startsFile.Match(head) {
+	if err != nil || len(bytes.TrimSpace(head)) > 0 && !startsFile().Match(head) {
 		return fmt.Errorf("%s is not a baseline file, so --update-baseline leaves it alone: name another", name)
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/login"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -95,12 +95,12 @@ func (l *Login) fetch(ctx context.Context) (Token, time.Time, error) {
 }
 
 // entraError is the first sentence of Entra's own complaint. The library prints the whole exchange around it.
-var entraError = regexp.MustCompile(`AADSTS\d+: [^."\\\r\n]*`)
+var entraError = lazy.Regexp(`AADSTS\d+: [^."\\\r\n]*`)
 
 func reason(err error) string {
 	text := httpclient.Describe(err).Error()
 	firstLine, _, _ := strings.Cut(text, "\n")
-	return login.Quote(cmp.Or(entraError.FindString(text), firstLine))
+	return login.Quote(cmp.Or(entraError().FindString(text), firstLine))
 }
 
 func (l *Login) options() azcore.ClientOptions {

@@ -10,11 +10,11 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -50,11 +50,11 @@ func New(base *httpclient.Client, getenv func(string) string) (*Client, error) {
 // Host is the workspace's address, with no path.
 func (c *Client) Host() string { return c.settings.host }
 
-var azureHost = regexp.MustCompile(`^https://adb-(\d+)\.`)
+var azureHost = lazy.Regexp(`^https://adb-(\d+)\.`)
 
 // WorkspaceID is "" where the user's settings do not tell it.
 func (c *Client) WorkspaceID() string {
-	if m := azureHost.FindStringSubmatch(c.settings.host); m != nil {
+	if m := azureHost().FindStringSubmatch(c.settings.host); m != nil {
 		return cmp.Or(c.settings.workspaceID, m[1])
 	}
 	return c.settings.workspaceID
@@ -113,14 +113,14 @@ func (e *Error) Error() string {
 
 var (
 	// A cluster or a run that does not exist is an invalid parameter, with the status 400.
-	saysMissing = regexp.MustCompile(`does not exist|doesn't exist`)
+	saysMissing = lazy.Regexp(`does not exist|doesn't exist`)
 	// A bad token has the status 401 or 403.
-	saysBadLogin = regexp.MustCompile(`(?i)invalid (?:access )?token|token (?:is |has )?expired|credential was not sent`)
+	saysBadLogin = lazy.Regexp(`(?i)invalid (?:access )?token|token (?:is |has )?expired|credential was not sent`)
 )
 
 // Is implements errors.Is.
 func (e *Error) Is(target error) bool {
-	isMissing := e.Status == http.StatusNotFound || e.Status == http.StatusBadRequest && (e.Code == "RESOURCE_DOES_NOT_EXIST" || saysMissing.MatchString(e.Message))
+	isMissing := e.Status == http.StatusNotFound || e.Status == http.StatusBadRequest && (e.Code == "RESOURCE_DOES_NOT_EXIST" || saysMissing().MatchString(e.Message))
 	return target == fs.ErrNotExist && isMissing || target == fs.ErrPermission && (e.Status == http.StatusForbidden || e.Code == "PERMISSION_DENIED")
 }
 
@@ -137,7 +137,7 @@ func (c *Client) Explain(err error) error {
 		return err
 	case !answered, status.Code == http.StatusTooManyRequests:
 		return fmt.Errorf("%s: %w", c.settings.host, err)
-	case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden && saysBadLogin.MatchString(status.Body):
+	case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden && saysBadLogin().MatchString(status.Body):
 		return fmt.Errorf("%s does not accept the login, which may have expired: %s", c.settings.host, c.settings.renewal())
 	}
 	refusal := &Error{Status: status.Code}

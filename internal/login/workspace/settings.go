@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -113,7 +113,7 @@ func (s settings) withProfile(profile settings) settings {
 	return profile
 }
 
-var isNumber = regexp.MustCompile(`^\d+$`).MatchString
+var wholeNumber = lazy.Regexp(`^\d+$`)
 
 // parseHost takes the address of any of the workspace's pages, which has the workspace's id after "o=".
 func (s *settings) parseHost() error {
@@ -133,7 +133,7 @@ func (s *settings) parseHost() error {
 		host = strings.TrimSuffix(host, ":443")
 	}
 	s.host = (&url.URL{Scheme: page.Scheme, Host: host}).String()
-	if s.workspaceID = cmp.Or(s.workspaceID, page.Query().Get("o")); !isNumber(s.workspaceID) {
+	if s.workspaceID = cmp.Or(s.workspaceID, page.Query().Get("o")); !wholeNumber().MatchString(s.workspaceID) {
 		s.workspaceID = ""
 	}
 	return nil

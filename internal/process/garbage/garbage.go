@@ -16,7 +16,7 @@ import (
 // container of 256 MB.
 const (
 	tinyHeap  = 20 << 20
-	smallHeap = 96 << 20
+	smallHeap = 92 << 20
 	largeHeap = 200 << 20
 	allowance = 16 << 20
 )

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/gpudoctor/gpudoctor/internal/httpclient"
 	"github.com/gpudoctor/gpudoctor/internal/login/azurelogin"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const connectionVariable = "AZURE_STORAGE_CONNECTION_STRING"
@@ -24,7 +24,7 @@ type account struct {
 }
 
 // azureHost matches an account in the public and the national clouds.
-var azureHost = regexp.MustCompile(`^[a-z0-9]+(?:-secondary)?(?:\.privatelink|\.z\d+)?\.(?:dfs|blob)\.` +
+var azureHost = lazy.Regexp(`^[a-z0-9]+(?:-secondary)?(?:\.privatelink|\.z\d+)?\.(?:dfs|blob)\.` +
 	`(?:core\.windows\.net|core\.chinacloudapi\.cn|core\.usgovcloudapi\.net|storage\.azure\.net)$`)
 
 // findAccount makes no request. An address can come from a job's settings, so its host alone earns it no credential:
@@ -43,7 +43,7 @@ func findAccount(config store.Config, host string) (account, error) {
 		}
 	}
 	if found.endpoint == nil {
-		if !azureHost.MatchString(host) {
+		if !azureHost().MatchString(host) {
 			return account{}, fmt.Errorf("%s is no host of Azure Storage, such as ACCOUNT.dfs.core.windows.net; for another store, set %s with AccountName=%s and its BlobEndpoint",
 				host, connectionVariable, found.name)
 		}
@@ -53,7 +53,7 @@ func findAccount(config store.Config, host string) (account, error) {
 	if found.credential != nil {
 		return found, nil
 	}
-	if found.endpoint.Scheme != "https" || !azureHost.MatchString(found.endpoint.Hostname()) {
+	if found.endpoint.Scheme != "https" || !azureHost().MatchString(found.endpoint.Hostname()) {
 		found.credential = anonymous{}
 		return found, nil
 	}

@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/login/azurelogin"
 	"github.com/gpudoctor/gpudoctor/internal/storage/objects"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -46,13 +46,13 @@ type container struct {
 	api     *httpclient.Client
 }
 
-var addressForm = regexp.MustCompile(`(?s)^(\w+://([\w$-]+)@([\w.-]+))(/.*)?$`)
+var addressForm = lazy.Regexp(`(?s)^(\w+://([\w$-]+)@([\w.-]+))(/.*)?$`)
 
 func find(config store.Config, address string) (store.Location, error) {
 	if _, query, _ := strings.Cut(address, "?"); strings.Contains(query, "sig=") {
 		return store.Location{}, errors.New("an address in Azure Storage takes no signature; put what follows its ? into AZURE_STORAGE_SAS_TOKEN")
 	}
-	m := addressForm.FindStringSubmatch(address)
+	m := addressForm().FindStringSubmatch(address)
 	if m == nil {
 		return store.Location{}, errors.New("an address in Azure Storage must look like abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH, " +
 			"with the credentials in the environment")
@@ -83,16 +83,16 @@ func (c *container) address(key string, query url.Values) string {
 }
 
 var (
-	codeInBody = regexp.MustCompile(`<Code>(\w+)</Code>`)
-	codeForm   = regexp.MustCompile(`^\w+$`)
+	codeInBody = lazy.Regexp(`<Code>(\w+)</Code>`)
+	codeForm   = lazy.Regexp(`^\w+$`)
 )
 
 // errorCode is all that is shown of a reply, whose message can quote a signature.
 func errorCode(status *httpclient.StatusError) string {
-	if m := codeInBody.FindStringSubmatch(status.Body); m != nil {
+	if m := codeInBody().FindStringSubmatch(status.Body); m != nil {
 		return m[1]
 	}
-	return cmp.Or(codeForm.FindString(status.Header.Get("X-Ms-Error-Code")), strconv.Itoa(status.Code))
+	return cmp.Or(codeForm().FindString(status.Header.Get("X-Ms-Error-Code")), strconv.Itoa(status.Code))
 }
 
 func (c *container) explain(err error) error {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +17,8 @@ import (
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -31,11 +32,11 @@ const (
 )
 
 // ownFile matches a value's file, and one that a killed process was writing.
-var ownFile = regexp.MustCompile(`(?:^|/)` + folderName + `/(?:[0-9a-f]{64}|\.new-\d+)$`)
+var ownFile = lazy.Regexp(`(?:^|/)` + folderName + `/(?:[0-9a-f]{64}|\.new-\d+)$`)
 
 // IsOwnFile reports whether a path with forward slashes is that of a file in some cache.
 func IsOwnFile(path string) bool {
-	return strings.Contains(path, folderName) && ownFile.MatchString(path)
+	return strings.Contains(path, folderName) && ownFile().MatchString(path)
 }
 
 // Cache is a folder of values. A nil Cache keeps nothing, and neither does any under the key "".

@@ -23,7 +23,7 @@ func Buckets(ctx context.Context, config store.Config, project, prefix string) (
 		err = user.Explain(err, "storage.buckets.list", "gcloud projects add-iam-policy-binding "+safetext.ShellWord(project), "roles/storage.bucketViewer")
 	}
 	for _, item := range page.Items {
-		if bucketName.MatchString(item.Name) {
+		if bucketName().MatchString(item.Name) {
 			names = append(names, item.Name)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +21,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/login/googlelogin"
 	"github.com/gpudoctor/gpudoctor/internal/storage/objects"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -44,11 +44,11 @@ type bucket struct {
 	login *googlelogin.Login
 }
 
-var bucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+var bucketName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
 
 func find(config store.Config, address string) (store.Location, error) {
 	name, key, _ := strings.Cut(strings.TrimPrefix(address, "gs://"), "/")
-	if !bucketName.MatchString(name) {
+	if !bucketName().MatchString(name) {
 		return store.Location{}, errors.New("an address in Google Cloud Storage must look like gs://BUCKET/NAME, with the bucket in lower case")
 	}
 	endpoint, user, err := endpointOf(config)

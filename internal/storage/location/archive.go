@@ -14,9 +14,10 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -37,10 +38,10 @@ const (
 	asGzippedTar
 )
 
-var archiveName = regexp.MustCompile(`(?i)\.(?:zip|tar|tgz|tar\.gz)$`)
+var archiveName = lazy.Regexp(`(?i)\.(?:zip|tar|tgz|tar\.gz)$`)
 
 // IsNamedLikeArchive is for a file among many, which is not worth opening to see.
-func IsNamedLikeArchive(name string) bool { return archiveName.MatchString(name) }
+func IsNamedLikeArchive(name string) bool { return archiveName().MatchString(name) }
 
 // IsTar reports whether decompressed content starts like a tar archive.
 func IsTar(head []byte) bool {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
 	"github.com/gpudoctor/gpudoctor/internal/storage/webhdfs"
 	"github.com/gpudoctor/gpudoctor/internal/text/human"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -41,10 +41,10 @@ var workarounds = map[string]workaround{
 }
 
 // A scheme has two letters at least, as C:/logs is a path.
-var schemePattern = regexp.MustCompile(`^([a-z][a-z0-9]+):/`)
+var schemePattern = lazy.Regexp(`^([a-z][a-z0-9]+):/`)
 
 func schemeOf(name string) string {
-	if m := schemePattern.FindStringSubmatch(name); m != nil {
+	if m := schemePattern().FindStringSubmatch(name); m != nil {
 		return m[1]
 	}
 	return ""

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/login/awslogin"
 	"github.com/gpudoctor/gpudoctor/internal/storage/objects"
 	"github.com/gpudoctor/gpudoctor/internal/storage/store"
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 	"github.com/gpudoctor/gpudoctor/internal/text/safetext"
 )
 
@@ -91,13 +91,13 @@ func (b *bucket) useRegion(region string) error {
 }
 
 // A region becomes part of a host's name.
-var regionName = regexp.MustCompile(`^[a-zA-Z0-9-]+$`)
+var regionName = lazy.Regexp(`^[a-zA-Z0-9-]+$`)
 
 // inRegion makes a call, and makes it again if the store answers that the bucket is in another region.
 func (b *bucket) inRegion(call func(*minio.Client) error) error {
 	client := b.current.Load()
 	err := call(client.Client)
-	if region := minio.ToErrorResponse(err).Region; region != client.region && regionName.MatchString(region) && isMisdirected(err) {
+	if region := minio.ToErrorResponse(err).Region; region != client.region && regionName().MatchString(region) && isMisdirected(err) {
 		if err := b.useRegion(region); err != nil {
 			return err
 		}

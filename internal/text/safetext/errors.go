@@ -1,14 +1,15 @@
 package safetext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 var (
 	// An error's message is prose, in which a secret follows its name with no sign between them.
-	secretInProse = regexp.MustCompile(`(?i)\b(passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|account|secret|license)[ _-]?key)` +
+	secretInProse = lazy.Regexp(`(?i)\b(passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|account|secret|license)[ _-]?key)` +
 		`(?: (?:is|was|of))? [(\[<]?([^\s,;()\[\]<>]*[^\s,;()\[\]<>.:])`)
 	// These follow such a name in messages that give no secret.
 	notSecrets = strings.Fields(`a an and are as at authentication be because been but by can cannot could did does empty error expired failed
@@ -21,7 +22,7 @@ var (
 func CleanError(s string) string {
 	s = Clean(s)
 	for at := 0; ; {
-		m := secretInProse.FindStringSubmatchIndex(s[at:])
+		m := secretInProse().FindStringSubmatchIndex(s[at:])
 		if m == nil {
 			return s
 		}

@@ -3,6 +3,8 @@ package safetext
 import (
 	"regexp"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -13,21 +15,21 @@ const (
 )
 
 var (
-	statement = regexp.MustCompile(`(?i)^` + statementPrefix + statementWords)
+	statement = lazy.Regexp(`(?i)^` + statementPrefix + statementWords)
 	// Double quotes make a string in SQL and in a notebook's code. In a title they are only quotes.
-	stringInCode = regexp.MustCompile(`[(\[{=,]\s*[a-z]?"|\b(?:SELECT|WHERE|BY)\s`)
+	stringInCode = lazy.Regexp(`[(\[{=,]\s*[a-z]?"|\b(?:SELECT|WHERE|BY)\s`)
 	// After any other letter, a quote is an apostrophe.
-	beforeLiteral = regexp.MustCompile(`(?i)(?:^|[^\pL\d_])(?:[rxenbuf]|r[bf]|select|by|[ri]?like|regexp|in|as|and|or|between|when|then|else|date|timestamp|interval|password)?$`)
-	beforeRaw     = regexp.MustCompile(`(?i)\br$`)
-	setStatement  = regexp.MustCompile(`(?i)((?:^|;)` + statementPrefix + "set\\s+`?([\\w:.-]+)`?" + `\s*=\s*)([^;]*)`)
+	beforeLiteral = lazy.Regexp(`(?i)(?:^|[^\pL\d_])(?:[rxenbuf]|r[bf]|select|by|[ri]?like|regexp|in|as|and|or|between|when|then|else|date|timestamp|interval|password)?$`)
+	beforeRaw     = lazy.Regexp(`(?i)\br$`)
+	setStatement  = lazy.Regexp(`(?i)((?:^|;)` + statementPrefix + "set\\s+`?([\\w:.-]+)`?" + `\s*=\s*)([^;]*)`)
 	// dollarQuoted is the body of a function, to its end or to where the text is cut off.
-	dollarQuoted = regexp.MustCompile(`(?s)(\s)\$\$.*?(?:\$\$|$)`)
-	startsWord   = regexp.MustCompile(`^[\pL\d]`)
+	dollarQuoted = lazy.Regexp(`(?s)(\s)\$\$.*?(?:\$\$|$)`)
+	startsWord   = lazy.Regexp(`^[\pL\d]`)
 
-	singleQuote = regexp.MustCompile(`'`)
-	anyQuote    = regexp.MustCompile(`['"]`)
+	singleQuote = lazy.Regexp(`'`)
+	anyQuote    = lazy.Regexp(`['"]`)
 	// A quote in a comment or in a quoted name pairs with none outside it.
-	quoteInSQL = regexp.MustCompile(`['"]|--[^\n]*|/\*(?s:.*?)\*/|` + "`[^`]*`")
+	quoteInSQL = lazy.Regexp(`['"]|--[^\n]*|/\*(?s:.*?)\*/|` + "`[^`]*`")
 )
 
 // Description is Clean for what a query or a job is called, which is often its SQL. It also hides string literals, and
@@ -38,24 +40,24 @@ func Description(s string) string { return Clean(HideLiterals(s)) }
 func HideLiterals(s string) string {
 	s = s[:min(len(s), maxBytes)]
 	if strings.Contains(s, "=") {
-		s = setStatement.ReplaceAllStringFunc(s, hideSetValue)
+		s = setStatement().ReplaceAllStringFunc(s, hideSetValue)
 	}
-	if strings.Contains(s, "$$") && statement.MatchString(s) {
-		s = dollarQuoted.ReplaceAllString(s, "$1$$$$"+Masked+"$$$$")
+	if strings.Contains(s, "$$") && statement().MatchString(s) {
+		s = dollarQuoted().ReplaceAllString(s, "$1$$$$"+Masked+"$$$$")
 	}
 	switch {
 	case !strings.ContainsAny(s, `'"`):
 		return s
-	case statement.MatchString(s):
-		return hideQuoted(s, quoteInSQL)
-	case stringInCode.MatchString(s):
-		return hideQuoted(s, anyQuote)
+	case statement().MatchString(s):
+		return hideQuoted(s, quoteInSQL())
+	case stringInCode().MatchString(s):
+		return hideQuoted(s, anyQuote())
 	}
-	return hideQuoted(s, singleQuote)
+	return hideQuoted(s, singleQuote())
 }
 
 func hideSetValue(statement string) string {
-	m := setStatement.FindStringSubmatch(statement)
+	m := setStatement().FindStringSubmatch(statement)
 	return m[1] + HarmlessSetting(m[2], m[3])
 }
 
@@ -73,22 +75,22 @@ func hideQuoted(s string, opening *regexp.Regexp) string {
 		shown.WriteString(s[at:open])
 		at = after
 		if after > open+1 {
-			shown.WriteString(hideQuoted(s[open:after], anyQuote))
+			shown.WriteString(hideQuoted(s[open:after], anyQuote()))
 			continue
 		}
 		shown.WriteByte(s[open])
 		before := s[max(open-longestPrefix, 0):open]
-		if !beforeLiteral.MatchString(before) {
+		if !beforeLiteral().MatchString(before) {
 			continue
 		}
-		end := closingQuote(s, open, opening == quoteInSQL && beforeRaw.MatchString(before))
+		end := closingQuote(s, open, opening == quoteInSQL() && beforeRaw().MatchString(before))
 		// A word right after it shows that a stray quote has turned the literals inside out.
-		if end < 0 || startsWord.MatchString(s[end+1:]) && end > at {
+		if end < 0 || startsWord().MatchString(s[end+1:]) && end > at {
 			return shown.String() + Masked + s[open:at]
 		}
 		switch content := s[at:end]; {
 		case content == "":
-		case s[open] == '"' && statement.MatchString(content):
+		case s[open] == '"' && statement().MatchString(content):
 			// It is the argument of spark.sql.
 			shown.WriteString(HideLiterals(content))
 		default:

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 // Masked stands in the place of a secret.
@@ -15,37 +17,37 @@ const (
 )
 
 var (
-	secretKey = regexp.MustCompile(`(?i)` + secretWord)
+	secretKey = lazy.Regexp(`(?i)` + secretWord)
 	// Each pattern keeps its groups, and masks the rest of its match.
-	inAddresses = []*regexp.Regexp{
+	inAddresses = []lazy.Pattern{
 		// A password can hold a slash or an @. After a port, that is the path's.
-		regexp.MustCompile(`(://)[^/\s:@]*:(?:\d?/|\d*[^\d/\s@])[^\s@]*(?:@[^\s@/,]*)*(@)`),
-		regexp.MustCompile(`(jdbc:oracle:\w+:\w+/)[^\s@]+(@)`),
-		regexp.MustCompile(`(?i)([?&](?:sig|[\w-]*` + secretWord + `[\w-]*)=)[^&\s]+`),
+		lazy.Regexp(`(://)[^/\s:@]*:(?:\d?/|\d*[^\d/\s@])[^\s@]*(?:@[^\s@/,]*)*(@)`),
+		lazy.Regexp(`(jdbc:oracle:\w+:\w+/)[^\s@]+(@)`),
+		lazy.Regexp(`(?i)([?&](?:sig|[\w-]*` + secretWord + `[\w-]*)=)[^&\s]+`),
 	}
 	// A token can stand in the place of the user.
-	userInAddress = regexp.MustCompile(`([A-Za-z][\w+-]*)://([^/\s]*)@`)
+	userInAddress = lazy.Regexp(`([A-Za-z][\w+-]*)://([^/\s]*)@`)
 	// These have the name of an endpoint, a container or a bucket before the @.
 	schemesWithNames = []string{"spark", "tcp", "abfs", "abfss", "wasb", "wasbs", "oci"}
-	knownSecrets     = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{16,}`),
-		regexp.MustCompile(`(-----BEGIN [A-Z -]*KEY-----).*`),
+	knownSecrets     = []lazy.Pattern{
+		lazy.Regexp(`(?i)(\b(?:bearer|basic)\s+)[\w.~+/=-]{16,}`),
+		lazy.Regexp(`(-----BEGIN [A-Z -]*KEY-----).*`),
 		// Tokens of GitHub, GitLab, Slack, Hugging Face and Databricks, and any JWT.
-		regexp.MustCompile(`(\b)(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_)[\w-]{20,}|dapi[0-9a-f]{32}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)`),
+		lazy.Regexp(`(\b)(?:(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_)[\w-]{20,}|dapi[0-9a-f]{32}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)`),
 		// An error quotes the statement, and a plan's literals have no quotes.
-		regexp.MustCompile(`(?i)(\bidentified\s+(?:with\s+\w+\s+)?by\s+)(?:` + quoted + `|\S+)`),
-		regexp.MustCompile(`(?i)(aes_?(?:en|de)crypt\((?:[^,()]|\([^()]*\))*,\s*)(?:` + quoted + `|[^()]|\([^()]*\))*`),
+		lazy.Regexp(`(?i)(\bidentified\s+(?:with\s+\w+\s+)?by\s+)(?:` + quoted + `|\S+)`),
+		lazy.Regexp(`(?i)(aes_?(?:en|de)crypt\((?:[^,()]|\([^()]*\))*,\s*)(?:` + quoted + `|[^()]|\([^()]*\))*`),
 	}
 	// Patterns are slow, so each group is tried only on text that has one of its hints. A pattern takes the long s for an s.
 	addressHints     = strings.Fields(":// jdbc:oracle: ? &")
 	secretWordHints  = strings.Fields("secret pass sas pw token credential key cookie authorization signature \u017f")
 	knownSecretHints = strings.Fields("bearer basic -----begin ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox hf_ dapi eyj identified crypt(")
-	inAssignments    = []*regexp.Regexp{regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*=)(?:` + quoted + `|[^\s"]*[^\s":])`)}
-	afterSecretWords = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*["']?\s*(?:=|: |:["']|->)\s*)(?:` + quoted + `|[^\s,;&)]+)`),
+	inAssignments    = []lazy.Pattern{lazy.Regexp(`(?i)(` + secretWord + `[\w.-]*=)(?:` + quoted + `|[^\s"]*[^\s":])`)}
+	afterSecretWords = []lazy.Pattern{
+		lazy.Regexp(`(?i)(` + secretWord + `[\w.-]*["']?\s*(?:=|: |:["']|->)\s*)(?:` + quoted + `|[^\s,;&)]+)`),
 		// SQL options and conf.set("key", "value").
-		regexp.MustCompile(`(?i)(` + secretWord + `[\w.-]*["']?(?:\s+|,\s*))(?:` + quoted + `)`),
-		regexp.MustCompile(`(?i)(--[\w-]*` + secretWord + `[\w-]*\s+)\S+`),
+		lazy.Regexp(`(?i)(` + secretWord + `[\w.-]*["']?(?:\s+|,\s*))(?:` + quoted + `)`),
+		lazy.Regexp(`(?i)(--[\w-]*` + secretWord + `[\w-]*\s+)\S+`),
 	}
 )
 
@@ -61,14 +63,14 @@ func Mask(s string) string {
 			return hasByte[hint[0]] && hasByte[hint[len(hint)-1]] && strings.Contains(lower, hint)
 		})
 	}
-	patterns := make([][]*regexp.Regexp, 0, 3)
+	patterns := make([][]lazy.Pattern, 0, 3)
 	if hasAny(addressHints) {
 		patterns = append(patterns, inAddresses)
 	}
 	if hasAny(knownSecretHints) {
 		patterns = append(patterns, knownSecrets)
 	}
-	if hasAny(secretWordHints) && secretKey.MatchString(s) {
+	if hasAny(secretWordHints) && secretKey().MatchString(s) {
 		patterns = append(patterns, afterSecretWords)
 	}
 	return hide(s, patterns...)
@@ -81,11 +83,11 @@ type span struct{ from, to int }
 
 // hide masks everything that any pattern finds in the original text. Masking one match at a time would miss secrets,
 // because what one pattern takes for a value can be the name of the next, as in `--use-token --api-key x`.
-func hide(s string, patterns ...[]*regexp.Regexp) string {
+func hide(s string, patterns ...[]lazy.Pattern) string {
 	secrets := usersInAddresses(s)
 	for _, some := range patterns {
 		for _, pattern := range some {
-			secrets = appendSecrets(secrets, s, pattern)
+			secrets = appendSecrets(secrets, s, pattern())
 		}
 	}
 	if secrets == nil {
@@ -107,7 +109,7 @@ func usersInAddresses(s string) (secrets []span) {
 	if !strings.Contains(s, "@") {
 		return nil
 	}
-	for _, m := range userInAddress.FindAllStringSubmatchIndex(s, -1) {
+	for _, m := range userInAddress().FindAllStringSubmatchIndex(s, -1) {
 		if !slices.Contains(schemesWithNames, s[m[2]:m[3]]) {
 			secrets = append(secrets, span{m[4], m[5]})
 		}

@@ -3,10 +3,11 @@
 package safetext
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
 const (
@@ -15,14 +16,14 @@ const (
 )
 
 // A space ends a sequence here: one that was cut off would otherwise take the first letter of the next word.
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
+var escapes = lazy.Regexp(`\x1b(?:\[[0-?]*[!-/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
 
 // StripEscapes removes the colour codes and other escape sequences of a captured terminal.
 func StripEscapes(s string) string {
 	if !strings.Contains(s, "\x1b") {
 		return s
 	}
-	return escapes.ReplaceAllString(s, "")
+	return escapes().ReplaceAllString(s, "")
 }
 
 // Printable returns s on one line, with nothing in it that moves the cursor, reorders text or commands a CI runner.
@@ -40,10 +41,10 @@ func Printable(s string) string {
 		return r
 	}, StripEscapes(s))
 	if strings.Contains(s, "##") {
-		s = bracketCommand.ReplaceAllString(s, "$1 [")
+		s = bracketCommand().ReplaceAllString(s, "$1 [")
 	}
 	if strings.Contains(s, "::") {
-		s = colonCommand.ReplaceAllString(s, "$1: :$2")
+		s = colonCommand().ReplaceAllString(s, "$1: :$2")
 	}
 	return s
 }
@@ -60,9 +61,9 @@ func isPlain(s string) bool {
 
 var (
 	// GitHub's, Azure's and TeamCity's runners take ##[, ##vso[ and ##teamcity[ anywhere in a line.
-	bracketCommand = regexp.MustCompile(`(##[A-Za-z]*)\[`)
+	bracketCommand = lazy.Regexp(`(##[A-Za-z]*)\[`)
 	// GitHub's takes ::name at a line's start, where wrapping can put any word. An IPv6 address is no name.
-	colonCommand = regexp.MustCompile(`(?i)(^| )::([a-f-]*[g-z])`)
+	colonCommand = lazy.Regexp(`(?i)(^| )::([a-f-]*[g-z])`)
 )
 
 // Clean returns a short, printable, masked copy of s that shares no memory with it.
@@ -96,11 +97,11 @@ func isShortWord(s string) bool {
 	return len(s) <= longest && !strings.ContainsFunc(s, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-var shellSafe = regexp.MustCompile(`^[\w.,:/=@+-]+$`)
+var shellSafe = lazy.Regexp(`^[\w.,:/=@+-]+$`)
 
 // ShellWord quotes a word of a command that is meant to be pasted, so that a shell does not act on it.
 func ShellWord(word string) string {
-	if shellSafe.MatchString(word) {
+	if shellSafe().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
