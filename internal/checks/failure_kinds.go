@@ -177,7 +177,12 @@ func (s sighting) role() string {
 
 // explainedElsewhere reports whether a line belongs to a fault that one of the table's own checks reports.
 func explainedElsewhere(a *verdict.Assessment, line evidence.Fact) bool {
-	return slices.ContainsFunc(a.Faults, func(fault *verdict.Fault) bool {
+	// Two faults can start with the same words, so one that stands in the very line decides.
+	faults := a.Faults
+	if i := slices.IndexFunc(faults, func(fault *verdict.Fault) bool { return fault.Cause.Origin == line.Origin }); i >= 0 {
+		faults = faults[i : i+1]
+	}
+	return slices.ContainsFunc(faults, func(fault *verdict.Fault) bool {
 		if fault.Standing == verdict.Noted || !quotes(fault, line) {
 			return false
 		}

@@ -20,7 +20,10 @@ func TestGPUOOM(t *testing.T) {
 	overflows.Stages[0].Failures = []string{oom + inPlugin + "\nCaused by: ai.rapids.cudf.CudfColumnSizeOverflowException: Size of output exceeds the column size limit"}
 	runsOut := lt.GPUQuery(9)
 	runsOut.Stages[0].Failures = []string{nativeOOM}
+	startsAlike := lt.GPUQuery(9)
+	startsAlike.Stages[0].Failures = []string{oom + inPlugin}
 	run(t, "gpu-oom",
+		logged("beside another cause with the same first line", lt.NewLog(lt.Loaded).Query(overflows).Query(startsAlike).End(), "warning", "1 task in stage 1 ran"),
 		logged("beside a stage of another cause", lt.NewLog(lt.Loaded).Query(overflows).Query(runsOut).End(), "warning", "1 task in stage 1 ran"),
 		scenario{name: "fatal", logs: logs(failing(tuned, oom, true)), want: "error", says: []string{"2 tasks in stage 0", "concurrentGpuTasks=2", "allocFraction=0.1"}},
 		scenario{name: "retried", logs: logs(failing(lt.Loaded, oom, false), inExecutor), want: "warning", says: []string{"succeeded when retried"}, omits: "allocFraction"},

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -163,7 +163,8 @@ func batchesOverFiles(blocks []*evidence.Explain) map[*evidence.Explain]bool {
 func batchKey(block *evidence.Explain) string {
 	var key []byte
 	for _, op := range block.Operators {
-		key = fmt.Append(key, op.Depth, op.Class, op.Mark, op.Terms)
+		key = append(append(binary.AppendVarint(key, int64(op.Depth)), op.Class...), op.Mark)
+		key = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(key, op.Terms.Calls), op.Terms.Columns)
 		for _, reason := range causes(op) {
 			key = append(key, reason.Subject...)
 		}
