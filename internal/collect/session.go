@@ -136,6 +136,7 @@ func (s *session) readOnce(ctx context.Context) (*evidence.App, error) {
 	}
 
 	texts := newTextSource(s.request.Progress, s.resolver)
+	texts.alone = !r.log.hasApp() && !r.driver.hasApp()
 	if r.survey.texts, err = texts.read(ctx, r.appID(), found.TextLogs); err != nil {
 		return nil, err
 	}

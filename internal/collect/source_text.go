@@ -51,7 +51,9 @@ type textSource struct {
 	sizeOf func(context.Context, *logfile.File) (int64, bool)
 	// mayBeYoung excuses a single, short file that has no line of Spark's yet.
 	mayBeYoung bool
-	known      map[string]knownText
+	// alone is as in sparklog.Reader.
+	alone bool
+	known map[string]knownText
 }
 
 // knownText has neither a text nor an error for a file that is no log of Spark's.
@@ -103,7 +105,7 @@ func (s *textSource) readAll(ctx context.Context, id string, files []*logfile.Fi
 		}
 	}
 	// One reader keeps the explain output of all files within one limit.
-	reader := &sparklog.Reader{Application: id}
+	reader := &sparklog.Reader{Application: id, Alone: s.alone}
 	for _, file := range files {
 		known, wasKnown := before[file.Name]
 		if size, hasChanged := changed[file]; hasChanged {

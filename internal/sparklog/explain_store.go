@@ -19,6 +19,8 @@ const (
 	// only slow down the search for a query's own block.
 	sameTextBudget = 16 << 20
 	maxSameText    = 1000
+	// sameTextAlone is enough where no query will look for its own: a finding names a hundred calls at most.
+	sameTextAlone = 200
 	// These are for a block with different expressions, but the same operators, marks and reasons.
 	sameOutcomeBudget = 20 << 20
 	maxSameOutcome    = 2000
@@ -38,20 +40,32 @@ type blockStore struct {
 	seen                  recentSet[uint64]
 	sameText, sameOutcome map[uint64]*blockGroup
 	// size is roughly how many bytes this store's blocks take. shared is the total for all logs of the Reader.
-	size    int
-	shared  *int
-	dropped *dropped
-	lost    bool
-	key     []byte
+	size   int
+	shared *int
+	// sameTextLimit is one of maxSameText and sameTextAlone.
+	sameTextLimit int
+	dropped       *dropped
+	lost          bool
+	key           []byte
 	// reasons has the distinct reasons so far, and refusals counts the distinct reasons for refusing a whole plan.
 	reasons  cleaner
 	refusals int
 }
 
-func newBlockStore(shared *int, dropped *dropped) *blockStore {
-	return &blockStore{
-		kept: map[uint64]bool{}, sameText: map[uint64]*blockGroup{}, sameOutcome: map[uint64]*blockGroup{}, reasons: cleaner{}, shared: shared, dropped: dropped,
+func newBlockStore(reader *Reader, dropped *dropped) *blockStore {
+	s := &blockStore{
+		kept:          map[uint64]bool{},
+		sameText:      map[uint64]*blockGroup{},
+		sameOutcome:   map[uint64]*blockGroup{},
+		reasons:       cleaner{},
+		shared:        &reader.explained,
+		sameTextLimit: maxSameText,
+		dropped:       dropped,
 	}
+	if reader.Alone {
+		s.sameTextLimit = sameTextAlone
+	}
+	return s
 }
 
 // A blockGroup stands for blocks that resemble each other: the first of them, and how many are kept.
@@ -67,7 +81,7 @@ func (s *blockStore) add(lines []explainLine, inBatch bool) {
 	}
 	textKey := s.hash(lines, appendWithoutNumbers)
 	sameText := s.sameText[textKey]
-	if sameText != nil && (sameText.kept >= maxSameText || *s.shared > sameTextBudget) {
+	if sameText != nil && (sameText.kept >= s.sameTextLimit || *s.shared > sameTextBudget) {
 		s.countAsCopy(sameText.first, false)
 		return
 	}

@@ -79,7 +79,7 @@ func TestFoldedBatchesAreCountedAndStillMatched(t *testing.T) {
 	}
 	alone := lt.Check(t, driver)
 	wantPredicted(t, alone, plan.Counts{GPU: 4500, CPU: 1500})
-	lt.Contains(t, notes(alone), "complete", "detail was dropped: 1,000 blocks")
+	lt.Contains(t, notes(alone), "complete", "detail was dropped: 2,600 blocks")
 	late := explainOnlyRun(batchQuery(1400, "soundex", "a"), batchQuery(6400, "upper", "b"))
 	wantPredicted(t, lt.Check(t, late, driver), plan.Counts{GPU: 3, CPU: 1})
 	if r := lt.Check(t, explainOnly+batch(1, "upper", "b", false)); strings.Contains(notes(r), "dropped") {

@@ -54,7 +54,7 @@ type pending struct {
 func newProcess(name string, reader *Reader, dropped *dropped) *process {
 	return &process{
 		log:    &evidence.Log{Name: name, Signs: map[evidence.Sign]evidence.Fact{}, Repeats: map[evidence.Sign]int{}},
-		reader: reader, dropped: dropped, explain: explainParser{store: newBlockStore(&reader.explained, dropped)},
+		reader: reader, dropped: dropped, explain: explainParser{store: newBlockStore(reader, dropped)},
 	}
 }
 

@@ -23,6 +23,8 @@ var ErrForeign = errors.New("it is neither a Spark event log nor a log with any 
 type Reader struct {
 	// Application is the id that the caller is looking for, if any. It is kept however many ids a process names.
 	Application string
+	// Alone says that there is no record of Spark's own, with whose plans the explain output could be joined.
+	Alone bool
 	// explained is about how many bytes the explain output takes.
 	explained int
 	quoter    stacktrace.Quoter

@@ -209,8 +209,10 @@ func (l *Log) job(properties Conf, stages []Stage) (ended bool) {
 		l.Event("StageSubmitted", Object{"Stage Info": info})
 		l.Now += s.Delay
 		for _, failure := range s.Failures {
-			class, description, _ := strings.Cut(failure, ": ")
-			l.task(info, 1, Object{"Reason": "ExceptionFailure", "Class Name": class, "Description": description})
+			// Spark's description is the outermost message, without the stack.
+			head, _, _ := strings.Cut(failure, "\n\tat ")
+			class, description, _ := strings.Cut(head, ": ")
+			l.task(info, 1, Object{"Reason": "ExceptionFailure", "Class Name": class, "Description": description, "Full Stack Trace": failure})
 		}
 		switch {
 		case s.Hangs:
