@@ -1,4 +1,4 @@
-// Package garbage keeps the collector close to a large heap. Go lets a heap double between two collections, which
+// Package garbage keeps the collector close to a heap of middle size. Go lets a heap double between two collections, which
 // suits a small one. The evidence of a long log all stays, so that would double what the user has to have free.
 package garbage
 
@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 )
 
-// A tiny heap may double. A small one may grow to its limit at once, since each collection goes through all of it, and
-// a larger one by a third. Near the peak it grows only by the allowance, where that may keep the process within a
-// container of 256 MB.
+// A small heap may grow to its limit at once, since each collection goes through all of it. A larger one grows by a
+// third, and near the peak by the allowance, which may keep the process within a container of 256 MB. A tiny heap needs
+// no such care, and for a large one it would cost ever more time, so those two keep Go's own pace.
 const (
 	tinyHeap  = 20 << 20
-	smallHeap = 92 << 20
+	smallHeap = 80 << 20
 	largeHeap = 200 << 20
 	allowance = 16 << 20
 )
@@ -55,9 +55,9 @@ func setPace() {
 func percentFor(liveBytes uint64) int {
 	room := liveBytes / 3
 	switch {
-	case liveBytes < tinyHeap:
+	case liveBytes < tinyHeap, liveBytes > largeHeap:
 		return 100
-	case liveBytes < largeHeap && isNearPeak.Load():
+	case isNearPeak.Load():
 		room = allowance
 	}
 	room = max(room, smallHeap-min(liveBytes, smallHeap))

@@ -30,8 +30,7 @@ func TestThePaceFollowsTheHeap(t *testing.T) {
 	garbage.NearPeak()
 	awaitPercent(t, 10)
 	larger := make([]byte, 100<<20)
-	awaitPercent(t, 33)
+	awaitPercent(t, 100)
 	runtime.KeepAlive(large)
 	runtime.KeepAlive(larger)
-	awaitPercent(t, 100)
 }

@@ -17,6 +17,8 @@ const (
 	maxBlocks   = 8
 	// maxBytes can be passed by one block, since a line is never split.
 	maxBytes = 16 << 20
+	// maxPairBytes is up to where one block has a second beside it, so that two long lines are decoded at once.
+	maxPairBytes = 64 << 20
 	// maxDecoded is for each block, and is reached only by very short lines.
 	maxDecoded = 8192
 )
@@ -139,9 +141,13 @@ type blockPool[T any] struct {
 	blocks, bytes int
 }
 
+func (p *blockPool[T]) hasRoom() bool {
+	return p.blocks < maxBlocks && p.bytes < maxBytes || p.blocks == 1 && p.bytes < maxPairBytes
+}
+
 // take waits for room. It returns nil if the caller wants no more.
 func (p *blockPool[T]) take() *block[T] {
-	for p.blocks == maxBlocks || p.bytes >= maxBytes {
+	for !p.hasRoom() {
 		b, open := <-p.returned
 		if !open {
 			return nil
@@ -149,10 +155,11 @@ func (p *blockPool[T]) take() *block[T] {
 		// A buffer that one long line has left large must not keep the room from others for good.
 		isInTheWay := p.bytes >= maxBytes && len(b.text) < cap(b.text)/4
 		p.bytes -= cap(b.text)
-		if p.bytes < maxBytes && !isInTheWay {
+		p.blocks--
+		if p.hasRoom() && !isInTheWay {
+			p.blocks++
 			return b
 		}
-		p.blocks--
 	}
 	p.blocks++
 	return new(block[T])

@@ -146,7 +146,7 @@ func (l *linesOf) Read(p []byte) (int, error) {
 }
 
 func TestReadingAheadIsBounded(t *testing.T) {
-	for length, most := range map[int64]int64{1000: 5 << 20, 5 << 20: 22 << 20, 20 << 20: 21 << 20} {
+	for length, most := range map[int64]int64{1000: 5 << 20, 5 << 20: 22 << 20, 20 << 20: 41 << 20, 70 << 20: 71 << 20} {
 		synctest.Test(t, func(t *testing.T) {
 			in := &linesOf{length: length}
 			for range lines.Decoded(lines.NewScanner(t.Context(), in), newCopier) {
