@@ -152,6 +152,9 @@ var unsentTask = lazy.Regexp(`Failed to serialize task (\d+),`)
 func (l *ledger) jobEnded(id int, failure string, at evidence.Millis) {
 	l.jobs.mention(id, at)
 	delete(l.openJobs, id)
+	if failure == "" {
+		return
+	}
 	if m := unsentTask().FindStringSubmatch(failure); m != nil {
 		task, _ := strconv.Atoi(m[1])
 		l.tasks.begin(task, at)
