@@ -18,7 +18,7 @@ const (
 	tinyHeap  = 20 << 20
 	smallHeap = 80 << 20
 	largeHeap = 200 << 20
-	allowance = 16 << 20
+	allowance = 12 << 20
 )
 
 var isLimited, isNearPeak atomic.Bool

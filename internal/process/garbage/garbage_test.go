@@ -25,10 +25,10 @@ func awaitPercent(t *testing.T, want uint64) {
 func TestThePaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
 	garbage.Limit()
-	large := make([]byte, 150<<20)
+	large := make([]byte, 160<<20)
 	awaitPercent(t, 33)
 	garbage.NearPeak()
-	awaitPercent(t, 10)
+	awaitPercent(t, 7)
 	larger := make([]byte, 100<<20)
 	awaitPercent(t, 100)
 	runtime.KeepAlive(large)
