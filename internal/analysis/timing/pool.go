@@ -71,11 +71,11 @@ func (t *Timing) poolOf(stages []*recordedStage, busy evidence.Intervals, work f
 		return pool{sizes: append(room, poolSize{executors: 1}), perExecutor: work / length}
 	}
 	// It had at least the slots that it kept busy, whatever the configuration says.
-	p := pool{perExecutor: max(slots, work/length) / executors}
+	p := pool{sizes: room, perExecutor: max(slots, work/length) / executors}
 	if len(profiles) == 1 && stages[0].Merged == nil {
-		p.sizes = t.appendSizes(room, t.executorsOf(profiles[0]), evidence.Interval{From: busy[0].From, To: busy[len(busy)-1].To})
+		p.sizes = t.appendSizes(p.sizes, t.executorsOf(profiles[0]), evidence.Interval{From: busy[0].From, To: busy[len(busy)-1].To})
 	} else {
-		p.sizes = append(room, poolSize{executors: executors})
+		p.sizes = append(p.sizes, poolSize{executors: executors})
 	}
 	return p
 }
