@@ -33,7 +33,8 @@ type decoder struct {
 	// handlers are by the whole names that have come.
 	handlers map[string]*handler
 	buffer   []byte
-	scope    rddScope
+	// scopes are the latest ones, by their hashes.
+	scopes [256]knownScope
 }
 
 var errNotAnEvent = errors.New("not an event")

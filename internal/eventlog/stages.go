@@ -1,6 +1,8 @@
 package eventlog
 
 import (
+	"bytes"
+	"hash/maphash"
 	"strconv"
 	"strings"
 
@@ -72,13 +74,27 @@ func (e *jobStartEvent) decodeScopes(d *decoder) {
 
 func (info *stageInfo) decodeScopes(d *decoder) {
 	for i := range info.RDDs {
-		rdd := &info.RDDs[i]
-		d.buffer = rdd.Scope.AppendText(d.buffer[:0])
-		d.scope = rddScope{}
-		_ = d.Unmarshal(d.buffer, &d.scope) // An RDD need not have a scope.
-		rdd.scopeName = d.scope.Name
+		info.RDDs[i].scopeName = d.scopeName(info.RDDs[i].Scope)
 	}
 }
+
+// A knownScope has been decoded. Several RDDs share one, and each job lists those of earlier stages again.
+type knownScope struct {
+	raw []byte
+	rddScope
+}
+
+func (d *decoder) scopeName(raw quickjson.Raw) string {
+	known := &d.scopes[maphash.Bytes(seed, raw)%uint64(len(d.scopes))]
+	if !bytes.Equal(known.raw, raw) {
+		*known = knownScope{raw: append(known.raw[:0], raw...)}
+		d.buffer = raw.AppendText(d.buffer[:0])
+		_ = d.Unmarshal(d.buffer, &known.rddScope) // An RDD need not have a scope.
+	}
+	return known.Name
+}
+
+var seed = maphash.MakeSeed()
 
 // jobStart lists stages that will be skipped too, so they only become evidence when they are submitted.
 func (r *Reader) jobStart(e *jobStartEvent) {

@@ -204,7 +204,11 @@ func (c *codec) empty(value unsafe.Pointer) {
 	case reflect.Struct:
 		for i := range c.object.fields {
 			f := &c.object.fields[i]
-			f.codec.empty(unsafe.Add(value, f.offset))
+			field := unsafe.Add(value, f.offset)
+			// Most fields are strings that an event lacks.
+			if f.codec.kind != reflect.String || *(*string)(field) != "" {
+				f.codec.empty(field)
+			}
 		}
 	case rawKind:
 		*(*Raw)(value) = nil
