@@ -79,6 +79,12 @@ def install(gateway: Any) -> None:
     sys.excepthook = functools.partial(note_death, sys.excepthook)
 
 
+def without_zipped_code(part: str) -> str:
+    """Gives a frame the form that the interpreter prints. With its code, it reads as one that the program caught and printed."""
+    first_line = part.partition("\n")[0]
+    return first_line + "\n" if first_line.startswith('  File "') and ".zip/" in first_line else part
+
+
 def note_death(original: Any, *error: Any) -> None:
     """A script around the program can hide both its exit status and its output. An interactive shell lives on."""
     with contextlib.suppress(Exception):
@@ -86,7 +92,7 @@ def note_death(original: Any, *error: Any) -> None:
             # The JVM is this process's parent under spark-submit, and otherwise its child.
             child = getattr(sys.modules["pyspark"].SparkContext._gateway, "proc", None)
             jvm = child.pid if child else os.getppid()
-            append({"jvm": jvm, "traceback": "".join(traceback.format_exception(*error))})
+            append({"jvm": jvm, "traceback": "".join(map(without_zipped_code, traceback.format_exception(*error)))})
     original(*error)
 
 
