@@ -80,7 +80,7 @@ def install(gateway: Any) -> None:
 
 
 def without_zipped_code(part: str) -> str:
-    """Gives a frame the form that the interpreter prints. With its code, it reads as one that the program caught and printed."""
+    """Gives a frame the form that the interpreter prints. With its code, it reads as caught and printed."""
     first_line = part.partition("\n")[0]
     return first_line + "\n" if first_line.startswith('  File "') and ".zip/" in first_line else part
 
