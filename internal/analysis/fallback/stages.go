@@ -2,7 +2,6 @@ package fallback
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/analysis/plan"
@@ -130,7 +129,7 @@ var seed = maphash.MakeSeed()
 
 func (l *Locator) layoutOf(operators []*plan.Operator, byCode []StageGroup) *layout {
 	var key uint64
-	add := func(hash uint64) { key = bits.RotateLeft64(key*0x9e3779b97f4a7c15, 29) ^ hash }
+	add := func(hash uint64) { key = evidence.CombineHash(key, hash) }
 	for _, op := range operators {
 		add(maphash.String(seed, op.Name))
 		add(uint64(len(op.Children)))

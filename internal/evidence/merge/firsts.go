@@ -31,7 +31,7 @@ func (f *firsts) settle(root *evidence.Query, bytes int) {
 	if root.OfStream() != "" {
 		return
 	}
-	kind := mix(f.keys.name(0, root.Description), uint64(wordsHash(root.Plan)))
+	kind := evidence.CombineHash(f.keys.name(0, root.Description), uint64(wordsHash(root.Plan)))
 	if _, isRepeat := f.seen[kind]; !isRepeat {
 		f.seen[kind] = struct{}{}
 		f.bytes += bytes

@@ -3,7 +3,6 @@ package merge
 import (
 	"cmp"
 	"hash/maphash"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ func newKeys(retention evidence.Retention) *keys {
 
 // hashAdd adds a value to a hash.
 func hashAdd[T comparable](k *keys, sum uint64, value T) uint64 {
-	return mix(sum, maphash.Comparable(k.seed, value))
+	return evidence.CombineHash(sum, maphash.Comparable(k.seed, value))
 }
 
 // of puts the run's jobs and stages, which can begin in any order, into one that depends only on what they are.
@@ -160,11 +159,9 @@ func nameHash(text string) (sum uint64) {
 	quoted := false
 	for part := range strings.SplitSeq(text, "'") {
 		if !quoted {
-			sum = mix(sum, uint64(evidence.ShapeHash(part))+1)
+			sum = evidence.CombineHash(sum, uint64(evidence.ShapeHash(part))+1)
 		}
 		quoted = !quoted
 	}
 	return sum
 }
-
-func mix(sum, hash uint64) uint64 { return bits.RotateLeft64(sum*0x9e3779b97f4a7c15, 29) ^ hash }

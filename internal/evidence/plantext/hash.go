@@ -2,14 +2,14 @@ package plantext
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/spark"
 )
 
-func mix(sum, value uint64) uint64 { return bits.RotateLeft64(sum*0x9e3779b97f4a7c15, 29) ^ value }
+// mix is a short name, as its calls nest.
+func mix(sum, value uint64) uint64 { return evidence.CombineHash(sum, value) }
 
 func bitsOf(flags ...bool) (set uint64) {
 	for i, flag := range flags {
