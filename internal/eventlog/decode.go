@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gpudoctor/gpudoctor/internal/storage/lines"
 	"github.com/gpudoctor/gpudoctor/internal/text/quickjson"
@@ -25,6 +25,8 @@ type event struct {
 type handler struct {
 	decode func(d *decoder, line []byte) (any, error)
 	fold   func(r *Reader, e event) error
+	// reuse, unless nil, gives a decoder the value of an event that has been folded.
+	reuse func(d *decoder, e *event)
 }
 
 // A decoder is for one goroutine.
@@ -33,6 +35,8 @@ type decoder struct {
 	// handlers are by the whole names that have come.
 	handlers map[string]*handler
 	buffer   []byte
+	// spare has a list of values to decode into for each type of event.
+	spare []any
 	// scopes are the latest ones, by their hashes.
 	scopes [256]knownScope
 }
@@ -41,7 +45,12 @@ var errNotAnEvent = errors.New("not an event")
 
 func newLineDecoder() lines.Decoder[event] {
 	d := &decoder{}
-	return func(line lines.Line, e *event) { *e = d.line(line) }
+	return func(line lines.Line, e *event) {
+		if e.value != nil {
+			e.handler.reuse(d, e)
+		}
+		*e = d.line(line)
+	}
 }
 
 func (d *decoder) line(line lines.Line) event {
@@ -157,11 +166,36 @@ type reused[E any] struct {
 	room  int
 }
 
+// maxSpare is how many values of one kind a decoder keeps. It gets one back for about each that it takes.
+const maxSpare = 4
+
+// spareOf returns the decoder's values of one type.
+func spareOf[E any](d *decoder) *[]*reused[E] {
+	for _, list := range d.spare {
+		if list, ok := list.(*[]*reused[E]); ok {
+			return list
+		}
+	}
+	list := new([]*reused[E])
+	d.spare = append(d.spare, list)
+	return list
+}
+
+func takeSpare[E any](d *decoder) *reused[E] {
+	spare := spareOf[E](d)
+	last := len(*spare) - 1
+	if last < 0 {
+		return new(reused[E])
+	}
+	value := (*spare)[last]
+	*spare = slices.Delete(*spare, last, last+1)
+	return value
+}
+
 func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *handler {
-	spare := &sync.Pool{New: func() any { return new(reused[E]) }}
 	return &handler{
 		decode: func(d *decoder, line []byte) (any, error) {
-			value := spare.Get().(*reused[E]) //nolint:forcetypeassert // It is from the pool.
+			value := takeSpare[E](d)
 			added, err := d.Overwrite(line, &value.event)
 			value.room += added
 			if e, ok := any(&value.event).(interface{ decodeScopes(d *decoder) }); ok && err == nil {
@@ -170,13 +204,14 @@ func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *han
 			return value, err
 		},
 		fold: func(r *Reader, e event) error {
-			value := e.value.(*reused[E]) //nolint:forcetypeassert // It is from the pool.
-			err := fold(r, &value.event, e.text)
+			return fold(r, &e.value.(*reused[E]).event, e.text) //nolint:forcetypeassert // It is from decode.
+		},
+		reuse: func(d *decoder, e *event) {
+			value := e.value.(*reused[E]) //nolint:forcetypeassert // It is from decode.
 			// Plans of all shapes would otherwise leave each event room for any of them.
-			if value.room <= 2*len(e.text) {
-				spare.Put(value)
+			if spare := spareOf[E](d); len(*spare) < maxSpare && value.room <= 2*len(e.text) {
+				*spare = append(*spare, value)
 			}
-			return err
 		},
 	}
 }

@@ -96,7 +96,7 @@ type subqueryMetricsEvent struct {
 }
 
 func (r *Reader) subqueryMetrics(e *subqueryMetricsEvent) {
-	if metrics := r.metrics[r.queries[e.ID]]; metrics != nil {
+	if metrics := r.metrics[r.queries.get(e.ID)]; metrics != nil {
 		metrics.Declare("", -1, e.Metrics)
 	}
 }

@@ -93,8 +93,8 @@ func (r *Reader) queryStart(e *queryEvent) {
 	q.Start = r.noteTime(e.Time)
 	r.ledger.queries.begin(e.ID, q.Start)
 	r.ledger.openQueries[e.ID] = q
-	if e.Root != nil && r.queries[*e.Root] != nil {
-		q.Root = r.queries[*e.Root].Root
+	if e.Root != nil && r.queries.get(*e.Root) != nil {
+		q.Root = r.queries.get(*e.Root).Root
 	} else if e.Root == nil {
 		q.Root = r.intake.BatchRoot(q, e.Description)
 	}
@@ -113,11 +113,11 @@ func (r *Reader) queryStart(e *queryEvent) {
 
 // query returns the running query with the id. Its start may be in a part of the log that is missing.
 func (r *Reader) query(id int) *evidence.Query {
-	q := r.queries[id]
+	q := r.queries.get(id)
 	if q == nil {
 		q = &evidence.Query{ID: id, Start: r.app.LastEvent}
 		q.Root = q
-		r.queries[id] = q
+		r.queries.set(id, q)
 		r.app.Queries = append(r.app.Queries, q)
 	}
 	return q
@@ -139,13 +139,13 @@ func (r *Reader) queryEnd(e *queryEndEvent) {
 	failed := e.Error != nil && *e.Error != ""
 	// Up to Spark 3.4, a query that fails as it is planned has only an end.
 	// Before 3.4 that has no message either, and cannot be told from a lost start.
-	if failed && !r.ledger.queries.seen.has(e.ID) && r.queries[e.ID] == nil {
+	if failed && !r.ledger.queries.seen.has(e.ID) && r.queries.get(e.ID) == nil {
 		r.query(e.ID).Origin = r.at
 		r.ledger.queries.begin(e.ID, at)
 	}
 	r.ledger.queries.mention(e.ID, at)
 	delete(r.ledger.openQueries, e.ID)
-	if q := r.queries[e.ID]; q != nil {
+	if q := r.queries.get(e.ID); q != nil {
 		r.buildPlan(q)
 		q.End = at
 		if metrics := r.metrics[q]; metrics != nil {

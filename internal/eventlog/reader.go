@@ -29,9 +29,9 @@ type Reader struct {
 	source evidence.Source
 	at     evidence.Origin
 
-	queries map[int]*evidence.Query
+	queries byID[evidence.Query]
 	jobs    map[int]*evidence.Job
-	stages  map[int]*evidence.Stage
+	stages  byID[evidence.Stage]
 	tasks   taskState
 	metrics map[*evidence.Query]*intake.QueryMetrics
 	unbuilt map[*evidence.Query]unbuiltPlan
@@ -63,9 +63,7 @@ func NewReader(app *evidence.App, name string, retention evidence.Retention) *Re
 	return &Reader{
 		app:     app,
 		source:  evidence.Source{Name: name, Kind: evidence.EventLog, Status: evidence.Complete},
-		queries: map[int]*evidence.Query{},
 		jobs:    map[int]*evidence.Job{},
-		stages:  map[int]*evidence.Stage{},
 		tasks:   newTaskState(),
 		metrics: map[*evidence.Query]*intake.QueryMetrics{},
 		unbuilt: map[*evidence.Query]unbuiltPlan{},
@@ -202,15 +200,11 @@ func (r *Reader) mergeOldWork() {
 // forget is for what the merger retires, so that a stage which Spark runs again counts as a new one.
 func (r *Reader) forget(retired merge.Retired) {
 	for _, q := range retired.Queries {
-		if r.queries[q.ID] == q {
-			delete(r.queries, q.ID)
-		}
+		r.queries.forget(q.ID, q)
 	}
 	for _, stage := range retired.Stages {
 		r.tasks.forget(stage)
-		if r.stages[stage.ID] == stage {
-			delete(r.stages, stage.ID)
-		}
+		r.stages.forget(stage.ID, stage)
 	}
 }
 

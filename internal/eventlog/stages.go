@@ -111,9 +111,9 @@ func (r *Reader) jobStart(e *jobStartEvent) {
 	}
 	for i := range e.Stages {
 		info := &e.Stages[i]
-		if stage := r.stages[info.ID]; stage == nil || !stage.Origin.Seen() {
+		if stage := r.stages.get(info.ID); stage == nil || !stage.Origin.Seen() {
 			stage = &evidence.Stage{ID: info.ID, Job: job, Code: r.code(info), Profile: info.Profile, Width: info.Width, Final: info.ID == last}
-			r.stages[info.ID] = stage
+			r.stages.set(info.ID, stage)
 			job.Pending = append(job.Pending, stage)
 		}
 	}
@@ -137,7 +137,7 @@ func (r *Reader) newJob(p *jobProperties) *evidence.Job {
 	job := &evidence.Job{Labels: r.intake.JobLabels(labels)}
 	if id, err := strconv.Atoi(p.Query); err == nil {
 		job.InSQL = true
-		job.Query = r.queries[id]
+		job.Query = r.queries.get(id)
 		r.ledger.queries.mention(id, r.app.LastEvent)
 	}
 	// Before Spark 3.3 only the jobs of a query show its settings.
@@ -166,8 +166,8 @@ func (r *Reader) jobEnd(e *jobEndEvent) {
 		job.Fail(r.intake.JobFailure(job, e.Result.Exception.Message, r.at))
 	}
 	for _, stage := range job.Pending {
-		if !stage.Origin.Seen() && r.stages[stage.ID] == stage {
-			delete(r.stages, stage.ID)
+		if !stage.Origin.Seen() {
+			r.stages.forget(stage.ID, stage)
 		}
 	}
 	job.Pending = nil
@@ -178,10 +178,10 @@ func (r *Reader) jobEnd(e *jobEndEvent) {
 
 // stage returns the stage with the id, which the log has just shown to have been submitted.
 func (r *Reader) stage(id int, at evidence.Millis) *evidence.Stage {
-	stage := r.stages[id]
+	stage := r.stages.get(id)
 	if stage == nil {
 		stage = &evidence.Stage{ID: id}
-		r.stages[id] = stage
+		r.stages.set(id, stage)
 	}
 	if !stage.Origin.Seen() {
 		stage.Origin = r.at

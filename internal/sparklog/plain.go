@@ -13,6 +13,7 @@ func newPlainScanner() lines.Decoder[scanned] {
 	phrases := phraseIndex()
 	var copies strings.Builder
 	return func(l lines.Line, into *scanned) {
+		*into = scanned{}
 		if l.More || len(l.Text) > sharedText {
 			return
 		}

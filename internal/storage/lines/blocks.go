@@ -27,8 +27,6 @@ const (
 type block[T any] struct {
 	stretch
 	decoded []decodedLine[T]
-	// used is how many of those, and of the room after them, are not zero.
-	used int
 	// rest is the text after those.
 	rest []byte
 	// decoding is waited on by the caller.
@@ -100,7 +98,6 @@ func blocksAhead[T any](s *Scanner, newDecoder func() Decoder[T]) iter.Seq[*bloc
 func (b *block[T]) fill(ctx context.Context, s *Scanner) error {
 	buffer := b.text
 	b.stretch = stretch{}
-	b.decoded = b.decoded[:0]
 	b.err = crash.AsError(func() error {
 		b.stretch = s.next(ctx, buffer)
 		return b.err
@@ -112,7 +109,6 @@ func (b *block[T]) fill(ctx context.Context, s *Scanner) error {
 // decode leaves to the caller a line that is not whole, and one that makes it panic, which can be dealt with on that goroutine.
 func (b *block[T]) decode(decode Decoder[T]) {
 	defer b.decoding.Done()
-	clear(b.decoded[:b.used])
 	done := 0
 	_ = crash.AsError(func() error {
 		for len(b.rest) > 0 && done < maxDecoded {
@@ -120,7 +116,9 @@ func (b *block[T]) decode(decode Decoder[T]) {
 			if line.More || line.Unterminated {
 				break
 			}
-			b.decoded = slices.Grow(b.decoded, 1)[:done+1]
+			if done == len(b.decoded) {
+				b.decoded = append(b.decoded, decodedLine[T]{})
+			}
 			next := &b.decoded[done]
 			next.from = int32(len(b.text) - len(b.rest)) //nolint:gosec // A block is little longer than MaxLength.
 			next.to = next.from + int32(len(line.Text))  //nolint:gosec // The same.
@@ -130,8 +128,7 @@ func (b *block[T]) decode(decode Decoder[T]) {
 		}
 		return nil
 	})
-	b.used = len(b.decoded)
-	b.decoded = b.decoded[:done]
+	b.decoded = slices.Delete(b.decoded, done, len(b.decoded))
 }
 
 // A blockPool holds back the goroutine that reads.

@@ -52,7 +52,8 @@ func NewScanner(ctx context.Context, in io.Reader) *Scanner { return &Scanner{ct
 // Err is why the lines stopped before the end of the stream, or nil.
 func (s *Scanner) Err() error { return s.err }
 
-// A Decoder writes what it makes of a line into a zero value. It is for one goroutine.
+// A Decoder writes what it makes of a line over a value. That is zero or what any decoder made of a line that has been
+// yielded, whose room it may use again. It is for one goroutine.
 type Decoder[T any] func(line Line, into *T)
 
 // Decoded yields the lines in order, including those before a read error, each with what a decoder made of it. Several
@@ -81,7 +82,6 @@ func scan[T any](s *Scanner, newDecoder func() Decoder[T], yield func(Line, *T) 
 		for rest := b.rest; len(rest) > 0; {
 			var line Line
 			line, rest = b.cut(rest)
-			*value = *new(T)
 			decode(line, value)
 			line.Number = number
 			if !yield(line, value) {

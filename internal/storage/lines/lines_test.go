@@ -100,9 +100,8 @@ func TestALongLineInPieces(t *testing.T) {
 	}
 }
 
-// newCopier adds to the value that it is given, which must be empty.
 func newCopier() lines.Decoder[string] {
-	return func(line lines.Line, into *string) { *into += string(line.Text) }
+	return func(line lines.Line, into *string) { *into = string(line.Text) }
 }
 
 func TestDecodedLinesComeInOrder(t *testing.T) {
