@@ -85,7 +85,7 @@ func (c *Cause) key() string {
 			parts = append(parts, strconv.FormatBool(is))
 		}
 	}
-	return "[" + strings.Join(parts, " ") + "]"
+	return strings.Join(parts, " ")
 }
 
 // leadersOf gives each operator that only follows a neighbour the operator whose causes put it on the CPU. An exchange

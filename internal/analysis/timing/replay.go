@@ -46,6 +46,12 @@ func batchesOf(s *recordedStage) (tasks []batch) {
 
 // replay returns how long the phase takes if its stages have the given tasks, first come first served.
 func (p *phase) replay(slots capacity, tasksOf func(*recordedStage) []batch) float64 {
+	// Most phases of a long log are one stage, whose tasks all start at once.
+	if len(p.nodes) == 1 && len(slots) == 1 {
+		if tasks := tasksOf(p.stages[0]); countOf(tasks) <= slots[0].slots {
+			return longestOf(tasks)
+		}
+	}
 	r := schedulers.Get().(*scheduler)
 	defer schedulers.Put(r)
 	*r = scheduler{phase: p, peak: slots.peak(), states: slices.Grow(r.states[:0], len(p.nodes)), queue: r.queue[:0], events: r.events[:0]}

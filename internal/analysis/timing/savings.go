@@ -124,11 +124,7 @@ func shorten(tasks []batch, cut float64) []batch {
 // pack makes tasks that end as soon as the given ones could in any order: with the longest, or when the slots have
 // done all the work.
 func pack(tasks []batch, slots int) []batch {
-	count := 0
-	for _, b := range tasks {
-		count += b.count
-	}
-	if count <= slots {
+	if countOf(tasks) <= slots {
 		return tasks
 	}
 	longest := longestOf(tasks)
@@ -139,6 +135,13 @@ func pack(tasks []batch, slots int) []batch {
 func evenTasks(work float64, slots int) batch {
 	const piecesPerSlot = 256
 	return batch{count: piecesPerSlot * slots, length: work / float64(piecesPerSlot*slots)}
+}
+
+func countOf(tasks []batch) (count int) {
+	for _, b := range tasks {
+		count += b.count
+	}
+	return count
 }
 
 func totalOf(tasks []batch) (total float64) {

@@ -66,8 +66,14 @@ func (t *Timing) estimate(peak, other int) Estimate {
 		return executors * float64(other) / float64(peak)
 	}
 	wall := float64(t.Wall.Total())
+	var latest *pool
+	var slots capacity
 	for _, p := range t.phases() {
-		change := p.repeats * (p.replay(p.pool.resized(resize), t.tasksOn(peak, other)) - p.replayed)
+		if p.pool != latest {
+			latest = p.pool
+			slots = p.pool.resized(resize)
+		}
+		change := p.repeats * (p.replay(slots, t.tasksOn(peak, other)) - p.replayed)
 		least := t.gpuWork(p, peak) / float64(other)
 		wall += max(change, least-float64(p.busy))
 	}
