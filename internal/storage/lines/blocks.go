@@ -102,33 +102,37 @@ func (b *block[T]) fill(ctx context.Context, s *Scanner) error {
 		b.stretch = s.next(ctx, buffer)
 		return b.err
 	})
-	b.rest = b.text
 	return b.err
 }
 
 // decode leaves to the caller a line that is not whole, and one that makes it panic, which can be dealt with on that goroutine.
 func (b *block[T]) decode(decode Decoder[T]) {
 	defer b.decoding.Done()
+	// Blocks lie side by side, so to write to this one for each line would slow the cores that read the others.
+	own := b.stretch
+	decoded := b.decoded
 	done := 0
+	from := 0
 	_ = crash.AsError(func() error {
-		for len(b.rest) > 0 && done < maxDecoded {
-			line, rest := b.cut(b.rest)
+		for from < len(own.text) && done < maxDecoded {
+			line, rest := own.cut(own.text[from:])
 			if line.More || line.Unterminated {
 				break
 			}
-			if done == len(b.decoded) {
-				b.decoded = append(b.decoded, decodedLine[T]{})
+			if done == len(decoded) {
+				decoded = append(decoded, decodedLine[T]{})
 			}
-			next := &b.decoded[done]
-			next.from = int32(len(b.text) - len(b.rest)) //nolint:gosec // A block is little longer than MaxLength.
-			next.to = next.from + int32(len(line.Text))  //nolint:gosec // The same.
+			next := &decoded[done]
+			next.from = int32(from)                //nolint:gosec // A block is little longer than MaxLength.
+			next.to = int32(from + len(line.Text)) //nolint:gosec // The same.
 			decode(line, &next.value)
 			done++
-			b.rest = rest
+			from = len(own.text) - len(rest)
 		}
 		return nil
 	})
-	b.decoded = slices.Delete(b.decoded, done, len(b.decoded))
+	b.decoded = slices.Delete(decoded, done, len(decoded))
+	b.rest = own.text[from:]
 }
 
 // A blockPool holds back the goroutine that reads.

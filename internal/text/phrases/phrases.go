@@ -8,6 +8,7 @@ package phrases
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -40,8 +41,7 @@ type entry struct {
 // NewSet panics on a phrase that is too short.
 func NewSet(phrases []string) *Set {
 	s := &Set{buckets: [][]entry{nil}}
-	var allows [pairs]uint64
-	var allowsAny uint64
+	var anchors []string
 	for i, phrase := range phrases {
 		end := anchorEnd(phrase)
 		slot := &s.slots[slotOf(phrase[:end])]
@@ -50,12 +50,20 @@ func NewSet(phrases []string) *Set {
 			s.buckets = append(s.buckets, nil)
 		}
 		s.buckets[*slot] = append(s.buckets[*slot], entry{phrase: phrase, index: i, anchorEnd: end})
+		anchors = append(anchors, phrase[max(end-reach, 0):end])
+	}
+	// Like anchors let less pass in one group than unlike ones do.
+	slices.Sort(anchors)
+	anchors = slices.Compact(anchors)
+	var allows [pairs]uint64
+	var allowsAny uint64
+	for i, anchor := range anchors {
+		group := 2 + i*(groups-2)/len(anchors)
 		// A short anchor lets more pass, so those have two groups to themselves.
-		group := 2 + i%(groups-2)
-		if end < reach {
-			group = min(end-Shortest, 1)
+		if len(anchor) < reach {
+			group = min(len(anchor)-Shortest, 1)
 		}
-		allowsAny |= allow(&allows, phrase[:end], group)
+		allowsAny |= allow(&allows, anchor, group)
 	}
 	for pair := range s.rulesOut {
 		s.rulesOut[pair] = ^(allows[pair] | allowsAny)
@@ -66,13 +74,14 @@ func NewSet(phrases []string) *Set {
 // commonBytes are those of English text, the most common first.
 const commonBytes = " etaoinsrlcdupmhgkfb"
 
+// anchorEnd passes over what stands before ": ". In a log, that is a logger's name, which many other lines have.
 func anchorEnd(phrase string) int {
 	best := len(phrase)
 	most := -1
-	for end := reach; end <= len(phrase); end++ {
+	for end := max(strings.Index(phrase, ": "), 0) + reach; end <= len(phrase); end++ {
 		rarity := 0
-		for _, c := range []byte(phrase[end-reach : end]) {
-			rarity += cmp.Or(strings.IndexByte(commonBytes, c)+1, len(commonBytes))
+		for _, c := range strings.ToLower(phrase[end-reach : end]) {
+			rarity += cmp.Or(strings.IndexRune(commonBytes, c)+1, len(commonBytes))
 		}
 		if rarity > most {
 			best = end
@@ -112,7 +121,8 @@ func slotOf(text string) uint32 {
 
 // AppendFound appends the index of a phrase for each place at which the text has one.
 func (s *Set) AppendFound(found []int, text string) []int {
-	var carried uint64
+	// No anchor ends at the first few places.
+	carried := uint64(1)<<(groups*(Shortest-1)) - 1
 	for at := 0; at < len(text); at += 8 {
 		var word uint64
 		if rest := text[at:]; len(rest) >= 8 {
@@ -154,7 +164,7 @@ func (s *Set) appendEndingAt(found []int, text string, at int, possible uint64) 
 		place := bits.TrailingZeros64(possible) / groups
 		possible &^= 0xff << (groups * place)
 		end := at + place + 1
-		if end < Shortest || end > len(text) {
+		if end > len(text) {
 			continue
 		}
 		for _, e := range s.buckets[s.slots[slotOf(text[:end])]] {
