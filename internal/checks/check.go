@@ -247,21 +247,11 @@ func runSideBySide(due []*Check, a *verdict.Assessment, t *timing.Timing) [][]Fi
 	}
 	panicked := make([]bool, len(due))
 	var running sync.WaitGroup
-	start := func(i int) {
+	for i := range due {
 		running.Go(func() {
 			defer func() { panicked[i] = recover() != nil }()
 			run(i)
 		})
-	}
-	// On a long log this one takes as long as all the others together, so it must not wait for them.
-	slowest := slices.Index(due, cpuFallback)
-	if slowest >= 0 {
-		start(slowest)
-	}
-	for i := range due {
-		if i != slowest {
-			start(i)
-		}
 	}
 	running.Wait()
 	// A panic belongs on the caller's goroutine, where the terminal can be given back.
