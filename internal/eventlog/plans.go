@@ -30,16 +30,24 @@ type unbuiltPlan struct {
 const maxUnbuiltPlans = 16
 
 func (r *Reader) updatePlan(q *evidence.Query, e *queryEvent) {
-	earlier, isUnbuilt := r.unbuilt[q]
+	latest, isUnbuilt := r.unbuilt[q]
 	// Each plan of a stream counts among its variants.
 	if q.OfStream() != "" || q.End != 0 || !isUnbuilt && len(r.unbuilt) == maxUnbuiltPlans {
 		delete(r.unbuilt, q)
 		q.Plan = r.intake.Plan(r.plan(&e.Plan, e.PlanText), q.OfStream())
 		return
 	}
-	r.unbuilt[q] = unbuiltPlan{root: e.Plan, description: append(earlier.description[:0], e.PlanText...)}
+	if !isUnbuilt {
+		latest = r.builtPlan
+		if latest == nil {
+			latest = &unbuiltPlan{}
+		}
+		r.builtPlan = nil
+		r.unbuilt[q] = latest
+	}
 	// The event is used again, and must not write over the plan that is kept.
-	e.Plan = earlier.root
+	latest.root, e.Plan = e.Plan, latest.root
+	latest.description = append(latest.description[:0], e.PlanText...)
 }
 
 // buildPlan comes before any use of the query's Plan.
@@ -47,6 +55,7 @@ func (r *Reader) buildPlan(q *evidence.Query) {
 	if latest, isUnbuilt := r.unbuilt[q]; isUnbuilt {
 		q.Plan = r.plan(&latest.root, latest.description)
 		delete(r.unbuilt, q)
+		r.builtPlan = latest
 	}
 }
 

@@ -104,11 +104,13 @@ func (r *Reader) queryStart(e *queryEvent) {
 		return
 	}
 	r.declareMetrics(q, &e.Plan)
+	if r.app.Env != nil && !r.app.Env.Is(evidence.KeyMode, "explainOnly") {
+		r.updatePlan(q, e)
+		return
+	}
 	root := r.plan(&e.Plan, e.PlanText)
 	q.Plan = r.intake.Plan(root, q.OfStream())
-	if r.app.Env == nil || r.app.Env.Is(evidence.KeyMode, "explainOnly") {
-		q.FirstPlan = r.intake.FirstPlan(root, q.OfStream())
-	}
+	q.FirstPlan = r.intake.FirstPlan(root, q.OfStream())
 }
 
 // query returns the running query with the id. Its start may be in a part of the log that is missing.
@@ -146,7 +148,7 @@ func (r *Reader) queryEnd(e *queryEndEvent) {
 	r.ledger.queries.mention(e.ID, at)
 	delete(r.ledger.openQueries, e.ID)
 	if q := r.queries.get(e.ID); q != nil {
-		r.buildPlan(q)
+		r.intake.EndPlan(q, func() { r.buildPlan(q) })
 		q.End = at
 		if metrics := r.metrics[q]; metrics != nil {
 			q.NodeTimes = metrics.NodeTimes()
@@ -158,7 +160,6 @@ func (r *Reader) queryEnd(e *queryEndEvent) {
 			// Adaptive execution cancels jobs that it finds it does not need.
 			q.Failure = nil
 		}
-		r.intake.ShareNodes(q)
 		r.merger.QueryEnded(q)
 	}
 	r.mergeOldWork()

@@ -34,7 +34,7 @@ type Reader struct {
 	stages  byID[evidence.Stage]
 	tasks   taskState
 	metrics map[*evidence.Query]*intake.QueryMetrics
-	unbuilt map[*evidence.Query]unbuiltPlan
+	unbuilt map[*evidence.Query]*unbuiltPlan
 	ledger  *ledger
 	intake  *intake.Intake
 	merger  *merge.Merger
@@ -42,6 +42,8 @@ type Reader struct {
 	// decoder is for the lines of which folding wants more.
 	decoder                    *decoder
 	startTemplate, endTemplate taskTemplate
+	// builtPlan, unless nil, is room for an unbuilt one.
+	builtPlan *unbuiltPlan
 	// scopes is room for those of one stage.
 	scopes []string
 	// switches are those of the latest pluginSettings.
@@ -66,7 +68,7 @@ func NewReader(app *evidence.App, name string, retention evidence.Retention) *Re
 		jobs:    map[int]*evidence.Job{},
 		tasks:   newTaskState(),
 		metrics: map[*evidence.Query]*intake.QueryMetrics{},
-		unbuilt: map[*evidence.Query]unbuiltPlan{},
+		unbuilt: map[*evidence.Query]*unbuiltPlan{},
 		ledger:  newLedger(false),
 		intake:  intake.New(app),
 		merger:  merge.New(app, retention),

@@ -21,6 +21,7 @@ type Intake struct {
 	plans       map[string]*variant
 	sharedNodes map[nodeKey]*evidence.Node
 	// distinctNodes counts all that have been among those.
+	drafts        drafts
 	distinctNodes int
 	// shape is room for a key of plans.
 	shape []byte

@@ -31,9 +31,10 @@ func (in *Intake) Node(name, text, location string, children []*evidence.Node) *
 	words := in.app.Env == nil || in.HasPlugin()
 	hash := hashOf(name)*prime + hashOf(text)
 	hash ^= maphash.Comparable(seed, [...]bool{words, namesDeltaLog(location)})
-	n := in.nodes.of(hash, func() evidence.Node { return in.newNode(name, text, location, words) })
+	n := in.drafts.take()
+	*n = in.nodes.of(hash, func() evidence.Node { return in.newNode(name, text, location, words) })
 	n.Children = children
-	return &n
+	return n
 }
 
 func (in *Intake) newNode(name, text, location string, words bool) evidence.Node {

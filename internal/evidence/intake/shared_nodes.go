@@ -22,25 +22,57 @@ type nodeKey struct {
 	provisional, deltaLog bool
 }
 
-// ShareNodes lets an ended query's plan use the equal subtrees of earlier plans. Queries on other columns have mostly the
-// same operators, and plans are most of a long log's evidence. The root stays the query's own, as it tells plans apart.
-func (in *Intake) ShareNodes(q *evidence.Query) {
+// drafts are room for the nodes of one plan, of which only copies are kept.
+type drafts struct {
+	room, free []evidence.Node
+}
+
+func (d *drafts) open() {
+	const nodesOfMostPlans = 128
+	if d.room == nil {
+		d.room = make([]evidence.Node, nodesOfMostPlans)
+	}
+	d.free = d.room
+}
+
+func (d *drafts) close() { d.free = nil }
+
+// take returns a node of its own unless the drafts are open, and have room.
+func (d *drafts) take() *evidence.Node {
+	if len(d.free) == 0 {
+		return new(evidence.Node)
+	}
+	n := &d.free[0]
+	d.free = d.free[1:]
+	return n
+}
+
+// EndPlan calls build, which brings an ended query's Plan up to date and keeps no other node. The plan then uses the equal
+// subtrees of earlier ones. Queries on other columns have mostly the same operators, and plans are most of a long log's
+// evidence. The root stays the query's own, as it tells plans apart.
+func (in *Intake) EndPlan(q *evidence.Query, build func()) {
 	// A stream's plans are shared whole, and a prediction is for each node.
-	if q.Plan != nil && q.OfStream() == "" && q.FirstPlan == nil {
+	if q.OfStream() != "" || q.FirstPlan != nil {
+		build()
+		return
+	}
+	in.drafts.open()
+	defer in.drafts.close()
+	build()
+	if q.Plan != nil {
 		var room [2]*evidence.Node
 		children, _ := in.appendShared(room[:0], q.Plan.Children)
 		q.Plan = withChildren(q.Plan, children)
 	}
 }
 
-// withChildren returns a copy where any child is another, since a snapshot may have the node.
+// withChildren returns a copy, since the node may be a draft or a snapshot's.
 func withChildren(n *evidence.Node, children []*evidence.Node) *evidence.Node {
-	if slices.Equal(n.Children, children) {
-		return n
-	}
 	n = new(*n)
-	n.Children = make([]*evidence.Node, len(children))
-	copy(n.Children, children)
+	if !slices.Equal(n.Children, children) {
+		n.Children = make([]*evidence.Node, len(children))
+		copy(n.Children, children)
+	}
 	return n
 }
 
