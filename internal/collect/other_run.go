@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // A slim container has no zones of its own.
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
@@ -26,7 +27,7 @@ var oddZones = []evidence.Millis{-570, -210, -150, 210, 270, 330, 345, 390, 525,
 // noteOnOtherRun is for the logs of a file that names no application, as that of a driver which died early or logs at level
 // WARN. It says what shows them to be of another run than Spark's record, and is empty if nothing does.
 func noteOnOtherRun(app *evidence.App, logs []*evidence.Log) string {
-	if !app.HasEvents || app.Start == 0 || slices.ContainsFunc(logs, func(log *evidence.Log) bool { return log.AppIDs != nil }) {
+	if !goesByTime(app, logs) {
 		return ""
 	}
 	for _, log := range logs {
@@ -36,6 +37,45 @@ func noteOnOtherRun(app *evidence.App, logs []*evidence.Log) string {
 		}
 	}
 	return ""
+}
+
+func goesByTime(app *evidence.App, logs []*evidence.Log) bool {
+	return app.HasEvents && app.Start != 0 && !slices.ContainsFunc(logs, func(log *evidence.Log) bool { return log.AppIDs != nil })
+}
+
+// refuseDoubtfulDeath is for a log that fits the run only in a zone that is neither the driver's nor UTC. An earlier run of an
+// hourly job looks just so, and so does a program that changed its JVM's zone. To read it or to skip it could each be the
+// wrong outcome.
+func refuseDoubtfulDeath(app *evidence.App, name string, logs []*evidence.Log) error {
+	ahead, isKnown := driversZone(app)
+	if !isKnown || !goesByTime(app, logs) {
+		return nil
+	}
+	for _, log := range logs {
+		starts := log.ContextStarts
+		// Other layouts can have the times of whatever carried the log.
+		isInJVMsZone := log.Kind != evidence.ExecutorLog && log.Written.To != 0 && starts.From != 0
+		if isInJVMsZone && programDied(log) && !startFits(app, starts, ahead) && !startFits(app, starts, 0) {
+			return fmt.Errorf("%s shows a failure, and may be of another run: Spark starts in it at %s, and this run began at %s in its driver's zone, %s. "+
+				"If it is this run's log, put %s into its name. If not, leave it out",
+				name, clockTime(starts.From), clockTime(app.Start+ahead), app.JVMZone, app.ID)
+		}
+	}
+	return nil
+}
+
+// driversZone is how far the driver's clock was ahead of UTC as the run began.
+func driversZone(app *evidence.App) (ahead evidence.Millis, isKnown bool) {
+	zone, err := time.LoadLocation(app.JVMZone)
+	if err != nil || app.JVMZone == "" {
+		return 0, false
+	}
+	_, seconds := time.UnixMilli(int64(app.Start)).In(zone).Zone()
+	return evidence.Millis(seconds) * 1000, true
+}
+
+func programDied(log *evidence.Log) bool {
+	return slices.ContainsFunc(log.Errors, func(e *evidence.Error) bool { return e.Role == evidence.EndedProgram })
 }
 
 func whyOtherRun(app *evidence.App, log *evidence.Log) string {
@@ -76,19 +116,20 @@ func releasesDiffer(a, b string) bool {
 
 // startFitsSomeZone tries every zone, since a layout or a log shipper can have another than the JVM.
 func startFitsSomeZone(app *evidence.App, starts evidence.Interval) bool {
+	for ahead := -12 * hour; ahead <= 14*hour; ahead += hour {
+		if startFits(app, starts, ahead) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(oddZones, func(minutes evidence.Millis) bool { return startFits(app, starts, minutes*minute) })
+}
+
+func startFits(app *evidence.App, starts evidence.Interval, ahead evidence.Millis) bool {
 	latest := app.Start + startTakes
 	if app.Ended {
 		latest = min(latest, app.LastEvent+clockSlack)
 	}
-	fits := func(ahead evidence.Millis) bool {
-		return starts.From-ahead <= latest && starts.To-ahead >= app.Start-clockSlack
-	}
-	for ahead := -12 * hour; ahead <= 14*hour; ahead += hour {
-		if fits(ahead) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(oddZones, func(minutes evidence.Millis) bool { return fits(minutes * minute) })
+	return starts.From-ahead <= latest && starts.To-ahead >= app.Start-clockSlack
 }
 
 // failedToStart is false if the program may have had another context, before or after the one that failed.
@@ -111,14 +152,9 @@ func failedToStart(log *evidence.Log) bool {
 // diedBeforeContext is for a JVM that logs its own end, and so logs at level INFO, but has no line of a driver's. The last lines
 // of a program that outlived its context look the same, so it must also have ended before the run began.
 func diedBeforeContext(app *evidence.App, log *evidence.Log) bool {
-	died := slices.ContainsFunc(log.Errors, func(e *evidence.Error) bool { return e.Role == evidence.EndedProgram })
-	if !died || log.Kind != evidence.TextLog || !log.Has(evidence.Stopped) || log.Written.To == 0 || app.JVMZone == "" {
+	if !programDied(log) || log.Kind != evidence.TextLog || !log.Has(evidence.Stopped) || log.Written.To == 0 {
 		return false
 	}
-	zone, err := time.LoadLocation(app.JVMZone)
-	if err != nil {
-		return false
-	}
-	_, seconds := time.UnixMilli(int64(app.Start)).In(zone).Zone()
-	return log.Written.To-evidence.Millis(seconds)*1000 < app.Start-clockSlack
+	ahead, isKnown := driversZone(app)
+	return isKnown && log.Written.To-ahead < app.Start-clockSlack
 }

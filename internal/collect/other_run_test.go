@@ -5,16 +5,26 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
 	"github.com/gpudoctor/gpudoctor/internal/report"
 	lt "github.com/gpudoctor/gpudoctor/internal/testkit/logtest"
 )
 
-// The logs are SYNTHETIC. The run begins at 26/01/05 10:00:00 UTC, and takes ten minutes.
+// The logs are SYNTHETIC.
+const (
+	dies   = "Traceback (most recent call last):\n  File \"/app/job.py\", line 9, in <module>\n    main()\nValueError: bad\n"
+	plugin = " WARN RapidsPluginUtils: RAPIDS Accelerator is enabled, to disable GPU support set `spark.rapids.sql.enabled` to false.\n"
+)
+
+// runIn returns the event log of a run that begins at 26/01/05 10:00:00 UTC, and takes ten minutes.
+func runIn(zone string) string {
+	events := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(600_000)).End()
+	return strings.Replace(events, `"JVM Information"`, `"System Properties":{"user.timezone":"`+zone+`"},"JVM Information"`, 1)
+}
+
 func TestALogWithNoIDDecidesNothingOfAnotherRun(t *testing.T) {
 	const (
-		dies    = "Traceback (most recent call last):\n  File \"/app/job.py\", line 9, in <module>\n    main()\nValueError: bad\n"
-		plugin  = " WARN RapidsPluginUtils: RAPIDS Accelerator is enabled, to disable GPU support set `spark.rapids.sql.enabled` to false.\n"
 		warns   = " WARN SparkConf: Note that spark.local.dir will be overridden\n"
 		exits   = " INFO ShutdownHookManager: Shutdown hook called\n"
 		noStart = "26/01/05 09:00:01 ERROR SparkContext: Error initializing SparkContext.\njava.lang.IllegalStateException: no\n" +
@@ -24,17 +34,14 @@ func TestALogWithNoIDDecidesNothingOfAnotherRun(t *testing.T) {
 		return fmt.Sprintf("26/01/05 09:00:00 INFO SparkContext: Running Spark version %s\n"+
 			"26/01/05 09:00:01 INFO SparkContext: Submitted application: %s\n", version, name)
 	}
-	events := lt.NewLog(lt.Loaded).Query(lt.GPUQuery(600_000)).End()
-	events = strings.Replace(events, `"JVM Information"`, `"System Properties":{"user.timezone":"UTC"},"JVM Information"`, 1)
+	events := runIn("UTC")
 	for name, c := range map[string]struct{ log, why string }{
 		"another name":                      {starts("3.5.5", "synthetic-2") + dies, `its application is "synthetic-2"`},
 		"another Spark":                     {starts("3.4.1", "synthetic") + dies, "it is of Spark 3.4.1"},
-		"a vendor's suffix":                 {starts("3.5.5-amzn-0", "synthetic") + dies, ""},
+		"a vendor's suffix":                 {strings.ReplaceAll(starts("3.5.5-amzn-0", "synthetic"), " 09:", " 10:") + dies, ""},
 		"a start some minutes before":       {"26/01/05 09:48:00" + plugin + dies, "Spark starts in it at 2026-01-05 09:48:00"},
 		"a start after the end":             {"26/01/05 10:20:00" + plugin + dies, "Spark starts in it"},
 		"its own start":                     {"26/01/05 10:00:03" + plugin + dies, ""},
-		"its own start in Kathmandu":        {"26/01/05 15:45:03" + plugin + dies, ""},
-		"its own start in Honolulu":         {"26/01/05 00:00:03" + plugin + dies, ""},
 		"the second context of a program":   {"26/01/05 09:48:00" + plugin + "26/01/05 10:00:03" + plugin + dies, ""},
 		"yesterday's":                       {"26/01/04 10:00:03" + warns + dies, "it ends at 2026-01-04 10:00:03"},
 		"tomorrow's":                        {"26/01/06 10:00:03" + warns + dies, "it ends at 2026-01-06 10:00:03"},
@@ -58,6 +65,39 @@ func TestALogWithNoIDDecidesNothingOfAnotherRun(t *testing.T) {
 			t.Errorf("%s: got the outcome %s and %+v, want the log skipped and no failure", name, r.Outcome, source)
 		}
 		lt.Contains(t, fmt.Sprint(source.Notes), c.why, lt.AppID)
+	}
+}
+
+func TestADeathFromWholeHoursAwayIsNeitherTakenNorSkipped(t *testing.T) {
+	for name, c := range map[string]struct {
+		zone, log string
+		refused   bool
+	}{
+		"the run of an hour before":       {"UTC", "26/01/05 09:00:03" + plugin + dies, true},
+		"the same in Kathmandu":           {"Asia/Kathmandu", "26/01/05 14:45:03" + plugin + dies, true},
+		"its own in Kathmandu":            {"Asia/Kathmandu", "26/01/05 15:45:03" + plugin + dies, false},
+		"its own in Honolulu":             {"Pacific/Honolulu", "26/01/05 00:00:03" + plugin + dies, false},
+		"its own, with times in UTC":      {"Asia/Kathmandu", "26/01/05 10:00:03" + plugin + dies, false},
+		"a zone that is not on record":    {"", "26/01/05 15:45:03" + plugin + dies, false},
+		"the times of a log's carrier":    {"UTC", "2026-01-05T09:00:03" + plugin + dies, false},
+		"an hour before, with no failure": {"UTC", "26/01/05 09:00:03" + plugin, false},
+	} {
+		app, err := collect.Collect(t.Context(), lt.Request(runIn(c.zone), c.log))
+		switch {
+		case c.refused:
+			lt.Contains(t, fmt.Sprint(err), "may be of another run", c.zone, "put "+lt.AppID+" into its name")
+		case err != nil:
+			t.Errorf("%s: got the error %v, want none", name, err)
+		case len(app.Logs) != 1:
+			t.Errorf("%s: got %+v, want the log read", name, app.Sources)
+		}
+	}
+}
+
+func TestTheIDInItsNameSettlesADoubtfulLog(t *testing.T) {
+	folder := lt.Folder(t, map[string]string{"events": runIn("UTC"), lt.AppID + ".log": "26/01/05 09:00:03" + plugin + dies})
+	if r := lt.CheckPath(t, folder); r.Outcome != report.JobFailed {
+		t.Errorf("got the outcome %s and %+v, want a failure", r.Outcome, r.Sources)
 	}
 }
 

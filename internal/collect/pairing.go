@@ -110,10 +110,12 @@ func (p pairing) add(text *textLog, amongOthers bool) error {
 	own := slices.DeleteFunc(slices.Clone(text.logs), func(log *evidence.Log) bool { return p.isOthers(log) || p.isOtherAttempts(log) })
 	source := text.source
 	otherRun := ""
+	var doubt error
 	pathNamesApp := strings.Contains(text.file.Name, p.app.ID)
 	// A platform knows which logs are its job's.
 	if !pathNamesApp && (text.file.Named || p.app.Submission == nil) {
 		otherRun = noteOnOtherRun(p.app, own)
+		doubt = refuseDoubtfulDeath(p.app, text.file.Name, own)
 	}
 	switch first := text.logs[0]; {
 	case len(own) == 0 && !text.file.Named:
@@ -129,6 +131,8 @@ func (p pairing) add(text *textLog, amongOthers bool) error {
 	case amongOthers && !text.file.Named && own[0].AppIDs == nil && !pathNamesApp:
 		source.Status = evidence.Skipped
 		source.Notes = []string{"it names no application, and lies among the logs of several; name the file to have it read"}
+	case doubt != nil:
+		return doubt
 	default:
 		addLogs(p.app, own)
 	}
