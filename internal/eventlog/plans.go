@@ -20,7 +20,7 @@ type planInfo struct {
 func (p *planInfo) isMissing() bool { return p.Name == "" && len(p.Children) == 0 }
 
 // An unbuiltPlan is a running query's latest. Adaptive execution writes the whole plan again after each stage, and only
-// the last is kept, so its nodes are made when they are needed.
+// the last is kept, so its nodes are made when they are needed. That is mostly at the query's end.
 type unbuiltPlan struct {
 	root        planInfo
 	description quickjson.Raw

@@ -156,3 +156,9 @@ func sumOfSet(hashes []uint32) (sum uint32) {
 	}
 	return sum
 }
+
+// HasGPUName reports whether the plugin made a node or scope, be it only a transition. Only the start of a name
+// tells: the rest can be the user's table.
+func HasGPUName(name string) bool {
+	return strings.HasPrefix(name, "Gpu") || strings.HasPrefix(name, "Execute Gpu")
+}

@@ -379,7 +379,7 @@ func (f *finder) regions(operators []*plan.Operator, lineOf func(*evidence.Node)
 		case wanted:
 			regionOf[op] = i
 			regions[i] = append(regions[i], op)
-		case joined && op.Place == plan.Neutral && !plan.HasGPUName(op.Name):
+		case joined && op.Place == plan.Neutral && !evidence.HasGPUName(op.Name):
 			regionOf[op] = i
 		}
 	}

@@ -58,12 +58,6 @@ const cacheScan = "Scan In-memory table"
 // hybridScan is the plugin's own reader, which decodes on the CPU. It is there only where the user asked for it.
 const hybridScan = "HybridScan"
 
-// HasGPUName reports whether the plugin made a node or scope, be it only a transition. Only the start of a name
-// tells: the rest can be the user's table.
-func HasGPUName(name string) bool {
-	return strings.HasPrefix(name, "Gpu") || strings.HasPrefix(name, "Execute Gpu")
-}
-
 // IsCodegen reports whether a node or scope is a block of CPU operators compiled together.
 func IsCodegen(name string) bool { return strings.HasPrefix(name, "WholeStageCodegen") }
 
@@ -90,9 +84,9 @@ func isCatalogName(name string) bool {
 // CPUScopes returns those of a stage's scopes that are CPU operators. Spark's generic RDD scopes are in lower case.
 func CPUScopes(scopes []string) []string {
 	// A cache that feeds Gpu operators with no upload between is read on the GPU.
-	cacheOnGPU := slices.ContainsFunc(scopes, HasGPUName) && !slices.ContainsFunc(scopes, func(s string) bool { return uploads[s] })
+	cacheOnGPU := slices.ContainsFunc(scopes, evidence.HasGPUName) && !slices.ContainsFunc(scopes, func(s string) bool { return uploads[s] })
 	return slices.DeleteFunc(slices.Clone(scopes), func(name string) bool {
-		return !IsCodegen(name) && (!unicode.IsUpper(rune(name[0])) || HasGPUName(name) || isNeutral(name) ||
+		return !IsCodegen(name) && (!unicode.IsUpper(rune(name[0])) || evidence.HasGPUName(name) || isNeutral(name) ||
 			cacheOnGPU && strings.HasPrefix(name, cacheScan))
 	})
 }
@@ -158,7 +152,7 @@ func place(n *evidence.Node, parent *Operator, provisional bool) Place {
 		return Neutral
 	case len(n.Bridged()) > 0:
 		return CPU
-	case HasGPUName(n.Name), strings.HasPrefix(n.Name, cacheScan) && feedsGPU(parent):
+	case evidence.HasGPUName(n.Name), strings.HasPrefix(n.Name, cacheScan) && feedsGPU(parent):
 		return GPU
 	case provisional:
 		// It may never have been planned for the GPU, or this plan may be stale.
@@ -171,7 +165,7 @@ func feedsGPU(parent *Operator) bool {
 	for parent != nil && wrappers[parent.Name] {
 		parent = parent.Parent
 	}
-	return parent != nil && HasGPUName(parent.Name) && !uploads[parent.Name]
+	return parent != nil && evidence.HasGPUName(parent.Name) && !uploads[parent.Name]
 }
 
 // Counts is a number of operators by place.

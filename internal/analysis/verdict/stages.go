@@ -105,7 +105,7 @@ func (s *Stage) HasGPUOperator() bool { return s.traits.hasGPUOperator }
 func (s *Stage) isGPUWork() bool { return s.Class != Setup && s.HasGPUOperator() }
 
 func hasGPUScope(code *evidence.StageCode) bool {
-	return code != nil && slices.ContainsFunc(code.Scopes, plan.HasGPUName)
+	return code != nil && slices.ContainsFunc(code.Scopes, evidence.HasGPUName)
 }
 
 func classify(app *evidence.App) []*Stage {

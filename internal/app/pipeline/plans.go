@@ -100,7 +100,7 @@ func (t *operatorTimer) withTimes(shared *report.Operator, node *evidence.Node) 
 		return t.withTimes(shared, node.Children[0])
 	}
 	op := new(*shared)
-	onGPU := plan.HasGPUName(op.Name) || op.Place == report.Transition
+	onGPU := evidence.HasGPUName(op.Name) || op.Place == report.Transition
 	if !t.inclusive || !onGPU || !isFedByCPU(op) {
 		op.TaskTime = time
 		t.timedGPU = t.timedGPU || onGPU && time > 0
@@ -116,7 +116,7 @@ func (t *operatorTimer) withTimes(shared *report.Operator, node *evidence.Node) 
 // isFedByCPU reports whether one of the plugin's operators reads from one of Spark's own, in the same task.
 func isFedByCPU(op *report.Operator) bool {
 	return slices.ContainsFunc(op.Children, func(child *report.Operator) bool {
-		if plan.HasGPUName(child.Name) || child.Place == report.Transition {
+		if evidence.HasGPUName(child.Name) || child.Place == report.Transition {
 			return false
 		}
 		return op.Place == report.Transition || child.Place != report.Neutral

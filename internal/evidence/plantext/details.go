@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gpudoctor/gpudoctor/internal/evidence"
 )
 
 // details has what only Spark's formatted description of a plan shows: lists past their 25th item, and the expressions
@@ -32,7 +34,7 @@ func (d *details) complete(name, text string, described bool) string {
 	switch {
 	case len(text) > maxText:
 		return ""
-	case strings.HasSuffix(name, "Aggregate") && !isPlugins(name):
+	case strings.HasSuffix(name, "Aggregate") && !evidence.HasGPUName(name):
 		return d.aggregate(text, described)
 	case name == "TakeOrderedAndProject":
 		return d.topN(text, described)

@@ -70,7 +70,7 @@ func (p *parser) read() {
 		p.fileScan()
 	case name == "Project", name == "GpuProject":
 		p.project(between(rest, "[", "]"))
-	case isPlugins(name):
+	case evidence.HasGPUName(name):
 		p.plugins(rest)
 	case p.text == "" && !slices.Contains(plainOperators, name):
 		p.giveUp()

@@ -106,7 +106,7 @@ func (r *Reader) visit(n *planNode, finalOnly bool) {
 	for i := range n.Children {
 		r.visit(r.child(n, i), finalOnly)
 	}
-	if !n.passesRows && !isPlugins(n.Name) {
+	if !n.passesRows && !evidence.HasGPUName(n.Name) {
 		r.need(n, true)
 		n.isKept = true
 	}
@@ -177,10 +177,6 @@ func (r *Reader) readNeeded() (hasNames bool) {
 	return hasNames
 }
 
-func isPlugins(name string) bool {
-	return strings.HasPrefix(name, "Gpu") || strings.HasPrefix(name, "Execute Gpu")
-}
-
 var rowPassers = []string{
 	"AdaptiveSparkPlan", "InputAdapter", "ColumnarToRow", "RowToColumnar", "AQEShuffleRead", "CustomShuffleReader", "HostColumnarToGpu",
 }
@@ -195,7 +191,7 @@ func passesRows(name string) bool {
 // asked of the plugin's operators.
 func keepsColumns(name string) bool {
 	operator := operatorName(name)
-	return isPlugins(operator) && operator != "GpuProject" && !strings.HasSuffix(operator, "Aggregate") && !strings.HasSuffix(operator, "Scan")
+	return evidence.HasGPUName(operator) && operator != "GpuProject" && !strings.HasSuffix(operator, "Aggregate") && !strings.HasSuffix(operator, "Scan")
 }
 
 func isSubquery(name string) bool {
