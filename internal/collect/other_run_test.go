@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	_ "time/tzdata" // The machine may have no zones.
 
 	"github.com/gpudoctor/gpudoctor/internal/collect"
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -74,7 +75,7 @@ func TestADeathFromWholeHoursAwayIsNeitherTakenNorSkipped(t *testing.T) {
 		refused   bool
 	}{
 		"the run of an hour before":       {"UTC", "26/01/05 09:00:03" + plugin + dies, true},
-		"the same in Kathmandu":           {"Asia/Kathmandu", "26/01/05 14:45:03" + plugin + dies, true},
+		"the same in Tokyo":               {"Asia/Tokyo", "26/01/05 18:00:03" + plugin + dies, true},
 		"its own in Kathmandu":            {"Asia/Kathmandu", "26/01/05 15:45:03" + plugin + dies, false},
 		"its own in Honolulu":             {"Pacific/Honolulu", "26/01/05 00:00:03" + plugin + dies, false},
 		"its own, with times in UTC":      {"Asia/Kathmandu", "26/01/05 10:00:03" + plugin + dies, false},
