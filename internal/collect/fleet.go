@@ -241,6 +241,8 @@ type Reading struct {
 	App           *evidence.App
 	Skipped       bool
 	Err           error
+	// LacksDriverLogs says that they were refused. They may show a death that the event log does not.
+	LacksDriverLogs bool
 	// Until is its item's. OnPlatform says that a platform has given that, and not a file's time.
 	Until      time.Time
 	OnPlatform bool
@@ -258,7 +260,7 @@ func (f *Fleet) Read(ctx context.Context, item Item, skip func(start *evidence.A
 
 func (f *Fleet) readNested(ctx context.Context, item Item, depth int, skip func(*evidence.App) bool, use func(Reading)) {
 	if item.api != nil || !logfile.IsInnerArchive(item.files[0]) || depth == logfile.MaxNesting {
-		use(f.read(ctx, item, skip))
+		f.readOrSplit(ctx, item, skip, use)
 		return
 	}
 	opener := f.resolver.NewOpener()
@@ -276,6 +278,21 @@ func (f *Fleet) readNested(ctx context.Context, item Item, depth int, skip func(
 	for _, inner := range PairDriverLogs(items, owners) {
 		f.readNested(ctx, inner, depth+1, skip, use)
 	}
+}
+
+// readOrSplit keeps a driver log that Collect refuses from taking its event log with it: the error is then a reading of its own.
+func (f *Fleet) readOrSplit(ctx context.Context, item Item, skip func(*evidence.App) bool, use func(Reading)) {
+	r := f.read(ctx, item, skip)
+	if r.Err != nil && len(item.driverLogs) > 0 {
+		name := safetext.Printable(item.driverLogs[0].Name)
+		item.driverLogs = nil
+		if alone := f.read(ctx, item, skip); alone.Err == nil {
+			use(Reading{Name: name, Archive: r.Archive, Err: r.Err})
+			r = alone
+			r.LacksDriverLogs = true
+		}
+	}
+	use(r)
 }
 
 func (f *Fleet) read(ctx context.Context, item Item, skip func(*evidence.App) bool) Reading {

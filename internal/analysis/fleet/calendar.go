@@ -101,7 +101,7 @@ func (c *calendar) datesAmong(runs []Run, family []word, besideDate bool) []word
 	}
 	var alike []string
 	for _, key := range keys[max(len(keys)-12, 0):] {
-		isUnlike := func(other string) bool { return isOtherWork(latest[key], latest[other]) }
+		isUnlike := func(other string) bool { return IsOtherWork(latest[key], latest[other]) }
 		if found := slices.DeleteFunc(slices.Clone(keys), isUnlike); len(latest[key].Work) > 0 && len(found) > len(alike) {
 			alike = found
 		}
@@ -127,4 +127,5 @@ func (c *calendar) areNeighbours(first, second string) bool {
 	return c.cycle[(slices.Index(c.cycle, first)+1)%len(c.cycle)] == second
 }
 
-func isOtherWork(a, b Run) bool { return len(a.Work) > 0 && len(b.Work) > 0 && !isLikeWork(a, b) }
+// IsOtherWork reports whether two runs are seen to work on other columns.
+func IsOtherWork(a, b Run) bool { return len(a.Work) > 0 && len(b.Work) > 0 && !isLikeWork(a, b) }

@@ -130,11 +130,16 @@ func misplacedOf(jobs []*job, price *float64) []report.Misplaced {
 		if gpu, cpu, isSlower := j.slowerOnGPU(); isSlower {
 			m.Reason = report.SlowerOnGPU
 			message := fmt.Sprintf("It takes %s on the GPU, against %s on the CPU, on no fewer core-hours", human.Duration(medianWall(gpu)), human.Duration(medianWall(cpu)))
-			m.Proof = proofOf(message, leaveGPU(latest), latest.commandBeside(cpu[len(cpu)-1]))
+			cure := cmp.Or(latest.cureOfFallbacks(), "Cure what the comparison finds")
+			m.Proof = proofOf(message, leaveGPU(latest, cure), latest.commandBeside(cpu[len(cpu)-1]))
 		} else if !slices.ContainsFunc(recent, (*Summary).mayNeedGPU) {
 			m.Reason = report.GPUsUnused
-			message := fmt.Sprintf("GPUs did %s of its work, by the time for which tasks ran", human.Percent(latest.GPUTime.workShare()))
-			m.Proof = proofOf(message, leaveGPU(latest), latest.command())
+			share := human.Percent(latest.GPUTime.workShare())
+			if latest.GPUTime.Unknown > 0 {
+				share = "at most " + share
+			}
+			message := fmt.Sprintf("GPUs did %s of its work, by the time for which tasks ran", share)
+			m.Proof = proofOf(message, leaveGPU(latest, latest.cureOfFallbacks()), latest.command())
 		} else {
 			continue
 		}
@@ -159,7 +164,11 @@ func (j *job) recent(kind Kind) []*Summary {
 
 // workShare counts what is unknown as GPU work.
 func (t *GPUTime) workShare() float64 {
-	return 100 * float64(t.GPUWork+t.Unknown) / float64(t.GPUWork+t.Unknown+t.CPUWork)
+	return t.shareOfTasks(t.GPUWork + t.Unknown)
+}
+
+func (t *GPUTime) shareOfTasks(part evidence.Millis) float64 {
+	return 100 * float64(part) / float64(t.GPUWork+t.Unknown+t.CPUWork)
 }
 
 // mayNeedGPU is also true of a run whose plugin was not at work, since that has not been tried.
@@ -167,28 +176,65 @@ func (s *Summary) mayNeedGPU() bool {
 	if s.GPUTime == nil || s.GPUTime.CPUWork == 0 {
 		return true
 	}
-	return s.GPUTime.workShare() >= leastGPUWork || s.lacksPlugin()
+	var untried evidence.Millis
+	for _, f := range s.Findings {
+		if f.isOfPlugin() && f.Lost != nil {
+			untried += *f.Lost
+		}
+	}
+	return s.GPUTime.workShare()+s.GPUTime.shareOfTasks(untried) >= leastGPUWork || s.Top != nil && s.Top.isOfPlugin()
 }
 
-func (s *Summary) lacksPlugin() bool { return s.Top != nil && strings.HasPrefix(s.Top.Code, "plugin-") }
+func (f *Finding) isOfPlugin() bool { return strings.HasPrefix(f.Code, "plugin-") }
 
-// slowerOnGPU needs every recent GPU run to be slower than the CPU's median, on like input. On fewer cores a slower run
-// could still be the cheaper one.
+// cureOfFallbacks names the costliest. It is empty where they took too little time for a cure to keep the job on its GPUs.
+func (s *Summary) cureOfFallbacks() string {
+	var costliest *Finding
+	var saves evidence.Millis
+	for i, f := range s.Findings {
+		if f.Fallback == nil || f.Saves == nil {
+			continue
+		}
+		saves += *f.Saves
+		if costliest == nil || *f.Saves > *costliest.Saves {
+			costliest = &s.Findings[i]
+		}
+	}
+	if s.Top != nil && s.Top.Fallback != nil {
+		costliest = s.Top
+	} else if costliest == nil || 100*saves < leastGPUWork*s.Busy {
+		return ""
+	}
+	return "Cure its fallback (" + costliest.name() + ")"
+}
+
+// slowerOnGPU needs every recent GPU run to be slower than the CPU's median, at like work. On fewer cores a slower run
+// could still be the cheaper one. Time with no job running may be a wait for anything, so it cannot be all of the difference.
 func (j *job) slowerOnGPU() (gpu, cpu []*Summary, isSlower bool) {
 	gpu = j.recent(OnGPU)
 	if len(gpu) == 0 {
 		return nil, nil, false
 	}
-	input := medianOf(gpu, func(s *Summary) float64 { return float64(s.InputBytes) })
-	cpu = slices.DeleteFunc(j.recent(OnCPU), func(s *Summary) bool { return !isLikeInput(float64(s.InputBytes), input) })
+	cpu = slices.DeleteFunc(j.recent(OnCPU), func(s *Summary) bool { return !s.didWorkOf(gpu) })
 	if len(cpu) == 0 {
 		return nil, nil, false
 	}
 	cores := func(s *Summary) float64 { return float64(s.CoreTime) }
+	busy := evidence.Millis(medianOf(cpu, func(s *Summary) float64 { return float64(s.Busy) }))
 	isInDoubt := func(s *Summary) bool {
-		return !checks.TookLonger(s.Wall, medianWall(cpu)) || s.Verdict != report.Accelerated && s.Verdict != report.Partial
+		tookLonger := checks.TookLonger(s.Wall, medianWall(cpu)) && checks.TookLonger(s.Busy, busy)
+		return !tookLonger || s.Verdict != report.Accelerated && s.Verdict != report.Partial
 	}
 	return gpu, cpu, medianOf(gpu, cores) >= medianOf(cpu, cores) && !slices.ContainsFunc(gpu, isInDoubt)
+}
+
+// didWorkOf counts queries only where no input is on record, as one write is not as many of them on either device.
+func (s *Summary) didWorkOf(runs []*Summary) bool {
+	input := medianOf(runs, func(run *Summary) float64 { return float64(run.InputBytes) })
+	queries := medianOf(runs, func(run *Summary) float64 { return float64(run.Queries) })
+	return isLikeInput(float64(s.InputBytes), input) &&
+		(input > 0 || float64(s.Queries) == queries) &&
+		!fleet.IsOtherWork(fleet.Run{Work: s.Work}, fleet.Run{Work: runs[len(runs)-1].Work})
 }
 
 func medianOf(runs []*Summary, value func(*Summary) float64) float64 {
@@ -203,14 +249,14 @@ func medianWall(runs []*Summary) evidence.Millis {
 	return evidence.Millis(medianOf(runs, func(s *Summary) float64 { return float64(s.Wall) }))
 }
 
-// leaveGPU takes out what asks for GPUs, and what would fail without the plugin.
-func leaveGPU(run *Summary) fix.Steps {
+// leaveGPU takes out what asks for GPUs, and what would fail without the plugin. It first offers the cure, if there is one.
+func leaveGPU(run *Summary, cure string) fix.Steps {
 	var unset, edits fix.Steps
 	settings := maps.Collect(settingsIn(run.Settings))
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		_, resource, isResource := strings.Cut(key, ".resource.")
 		classes := strings.Split(settings[key], ",")
-		others := slices.DeleteFunc(slices.Clone(classes), func(class string) bool { return strings.HasPrefix(strings.TrimSpace(class), "com.nvidia.") })
+		others := slices.DeleteFunc(slices.Clone(classes), isPluginsClass)
 		switch {
 		case isResource && evidence.IsGPUResource(resource), len(others) == 0:
 			unset = fix.Join(unset, fix.Unset(key))
@@ -219,8 +265,12 @@ func leaveGPU(run *Summary) fix.Steps {
 		}
 	}
 	intro := "Run it on nodes without GPUs."
-	if run.Top != nil && run.Top.Fallback != nil {
-		intro = "Cure its fallback (" + run.Top.Fallback.Name + "), or else run it on nodes without GPUs."
+	if cure != "" {
+		intro = cure + ", or else run it on nodes without GPUs."
 	}
 	return fix.Intro(intro, unset, edits)
+}
+
+func isPluginsClass(class string) bool {
+	return strings.HasPrefix(strings.TrimSpace(class), "com.nvidia.")
 }

@@ -74,8 +74,15 @@ func TestAnExplainOnlyJobWithoutItsDriverLogIsJudgedByItsPlans(t *testing.T) {
 func TestWhichGPUJobsShouldGoBack(t *testing.T) {
 	on := func(day int, conf lt.Conf) *lt.Log { return lt.NewRun("etl", day, conf) }
 	rdd := lt.Stage{Millis: 20 * hour}
-	cpu := on(0, lt.Cluster).Query(lt.PlainQuery(hour)).End()
+	cpu := on(0, lt.Cluster).Query(lt.CPUQuery(hour)).End()
 	moreData := lt.GPUQuery(0).WithTasks(2 * hour).WithStage(func(s *lt.Stage) { s.InputBytes = 1 << 30 })
+	switchedOff := lt.CPUQuery(20 * hour)
+	switchedOff.Settings = lt.Conf{"spark.rapids.sql.enabled": "false"}
+	onColumn := func(q lt.Query, filter, column string) lt.Query {
+		q.Plan = lt.Chain(filter+"|("+column+"#0L > 5)", "Range")
+		return q
+	}
+	cpuOnID := on(0, lt.Cluster).Query(onColumn(lt.PlainQuery(hour), "Filter", "id")).End()
 	for name, test := range map[string]struct {
 		logs []string
 		want string
@@ -90,8 +97,15 @@ func TestWhichGPUJobsShouldGoBack(t *testing.T) {
 		"its GPU work may be later": {[]string{on(0, lt.Loaded).Job("", rdd).String()}, ""},
 		"faster than before":        {[]string{cpu, on(1, lt.Loaded).Query(lt.GPUQuery(hour / 2)).End()}, ""},
 		"slower on more data":       {[]string{cpu, on(1, lt.Loaded).Query(moreData).End()}, ""},
+		"switched off, and idle":    {[]string{on(0, lt.Loaded).Query(lt.GPUQuery(hour)).Query(switchedOff).Wait(99 * hour).End()}, ""},
+		"untried SQL and RDD code":  {[]string{on(0, lt.Scheduled).Query(lt.CPUQuery(9*hour)).Job("", rdd).End()}, ""},
+		"slower by a wait":          {[]string{cpu, on(1, lt.Loaded).Query(lt.GPUQuery(hour / 2)).Wait(hour).End()}, ""},
+		"slower by more queries":    {[]string{cpu, on(1, lt.Loaded).Query(lt.GPUQuery(hour)).Query(lt.GPUQuery(hour)).End()}, ""},
+		"slower on other columns":   {[]string{cpuOnID, on(1, lt.Loaded).Query(onColumn(lt.GPUQuery(2*hour), "GpuFilter", "age")).End()}, ""},
+		"slower on its columns":     {[]string{cpuOnID, on(1, lt.Loaded).Query(onColumn(lt.GPUQuery(2*hour), "GpuFilter", "id")).End()}, "slower"},
+		"a little SQL and RDD code": {[]string{on(0, lt.Scheduled).Query(lt.CPUQuery(hour)).Job("", rdd).End()}, "unused"},
 		"slower on fewer cores": {
-			[]string{on(0, lt.Cluster).Executors(8, 0).Query(lt.PlainQuery(hour)).End(), on(1, lt.Loaded).Query(lt.GPUQuery(2 * hour)).End()}, "",
+			[]string{on(0, lt.Cluster).Executors(8, 0).Query(lt.CPUQuery(hour)).End(), on(1, lt.Loaded).Query(lt.GPUQuery(2 * hour)).End()}, "",
 		},
 	} {
 		runs := lt.Runs{}
@@ -101,7 +115,7 @@ func TestWhichGPUJobsShouldGoBack(t *testing.T) {
 		got := ""
 		for _, job := range run(t, in(lt.Folder(t, runs)), scan.Options{}).BackToCPU {
 			got = job.Reason
-			lt.Contains(t, job.Fix, "Remove spark.executor.resource.gpu.amount, spark.plugins, spark.task.resource.gpu.amount.")
+			lt.Contains(t, job.Fix, "Remove spark.executor.resource.gpu.amount, ", "spark.task.resource.gpu.amount.")
 		}
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
@@ -109,9 +123,38 @@ func TestWhichGPUJobsShouldGoBack(t *testing.T) {
 	}
 }
 
+func TestWhatAJobThatShouldGoBackIsTold(t *testing.T) {
+	on := func(conf lt.Conf) *lt.Log { return lt.NewRun("etl", 1, conf) }
+	rdd := lt.Stage{Millis: 20 * hour}
+	const own = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+	const added = ",com.nvidia.spark.rapids.SQLExecPlugin,com.nvidia.spark.udf.Plugin,com.nvidia.spark.DFUDFPlugin,com.nvidia.spark.rapids.optimizer.SQLOptimizerPlugin"
+	const last = ",org.apache.sedona.sql.SedonaSqlExtensions"
+	partly := lt.SoundexQuery(2 * hour)
+	partly.Plan = lt.Chain("WholeStageCodegen (1)", "Filter", "GpuColumnarToRow", "GpuScan parquet ")
+	for want, log := range map[string]*lt.Log{
+		"Remove spark.executor.resource.gpu.amount, spark.plugins, spark.task.resource.gpu.amount.": on(lt.Loaded).Job("", rdd),
+
+		"spark.sql.extensions=" + own + last:       on(lt.Loaded.With("spark.sql.extensions", own+added+last)).Job("", rdd),
+		"GPUs did at most 5% of its work":          on(lt.Loaded).Job("", rdd).Job("", lt.Stage{Python: true, Millis: hour}),
+		"Cure its fallback (Filter, Scan parquet)": on(lt.Loaded).Query(lt.CPUQuery(hour)).Wait(9 * hour),
+		"tasks ran. Run it on nodes without GPUs":  on(lt.Loaded).Query(lt.CPUQuery(hour)).Job("", rdd),
+		"core-hours. Cure its fallback (Filter)":   on(lt.Loaded).Query(partly),
+		"Cure what the comparison finds, or else":  on(lt.Loaded).Query(lt.GPUQuery(2 * hour)),
+	} {
+		runs := lt.Runs{}
+		runs.Add("etl", lt.NewRun("etl", 0, lt.Cluster).Query(lt.CPUQuery(hour)).End())
+		runs.Add("etl", log.End())
+		got := ""
+		for _, job := range run(t, in(lt.Folder(t, runs)), scan.Options{}).BackToCPU {
+			got += job.Message + ". " + job.Fix
+		}
+		lt.Contains(t, got, want)
+	}
+}
+
 func TestABaselineThatNeedsItsIDIsSavedFirst(t *testing.T) {
 	runs := lt.Runs{}
-	id := runs.Add("etl", lt.NewRun("etl", 0, lt.Cluster).Query(lt.PlainQuery(hour)).End())
+	id := runs.Add("etl", lt.NewRun("etl", 0, lt.Cluster).Query(lt.CPUQuery(hour)).End())
 	runs.Add("etl", lt.NewRun("etl", 1, lt.Loaded).Query(lt.GPUQuery(2*hour)).End())
 	summaries := summarize(t, lt.Folder(t, runs), scan.Options{})
 	const then = " --format json -o cpu-run.json; gpudoctor check gpu --baseline cpu-run.json"

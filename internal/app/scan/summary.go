@@ -64,8 +64,9 @@ type Summary struct {
 	Predicted *float64 `json:"predicted,omitempty"`
 	// GPUTime is nil where Spark scheduled no GPU.
 	GPUTime *GPUTime `json:"gpu_time,omitempty"`
-	// Wall is its length, and CoreTime the time for which its executors held cores.
+	// Wall is its length, Busy that less the time with no job running, and CoreTime the time for which its executors held cores.
 	Wall       evidence.Millis `json:"wall,omitempty"`
+	Busy       evidence.Millis `json:"busy,omitempty"`
 	CoreTime   evidence.Millis `json:"core_time,omitempty"`
 	InputBytes int64           `json:"input_bytes,omitempty"`
 
@@ -195,6 +196,10 @@ func summaryOf(r collect.Reading, since time.Time) Summary {
 		return s
 	}
 	s.measure(a)
+	if r.LacksDriverLogs && s.Outcome != report.JobFailed {
+		s.Outcome = report.JobUnknown
+		s.AtRest = false
+	}
 	return s
 }
 
@@ -238,6 +243,7 @@ func (s *Summary) measure(a *verdict.Assessment) {
 	s.SessionSettings = sessionSettings(app.Queries)
 	s.Loaded = r.Ladder.Loaded
 	s.Wall = r.WallTime.Total()
+	s.Busy = s.Wall - r.WallTime.Idle
 	s.CoreTime = coreTime(app, s.From)
 	for _, stage := range a.Stages {
 		s.InputBytes += stage.InputBytes

@@ -58,7 +58,9 @@ func settingLines(values map[string]string) string {
 		if strings.HasSuffix(key, "JavaOptions") {
 			value = spark.WithoutOwnJavaOptions(value)
 		}
-		if value = safetext.HarmlessSetting(key, value); len(value) > longest {
+		value = safetext.HarmlessSetting(key, value)
+		// A list with the plugin's classes stays whole, as a fix gives the rest of it.
+		if len(value) > longest && !slices.ContainsFunc(strings.Split(value, ","), isPluginsClass) {
 			// The sum keeps a change in the rest from going unseen.
 			value = fleet.WithoutDates(value)
 			value = fmt.Sprintf("%s (sum %d)", human.Shorten(value, longest), crc32.ChecksumIEEE([]byte(value))%1000)

@@ -2,6 +2,7 @@ package scan_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -98,6 +99,37 @@ func TestDriverLogsGoToTheirOwnEventLogs(t *testing.T) {
 			}
 		}
 		if strings.Join(got, " ") != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestARunKeepsItsHoursBesideADriverLogThatMayBeAnothers(t *testing.T) {
+	const dies = " WARN RapidsPluginUtils: RAPIDS Accelerator is enabled, to disable GPU support set `spark.rapids.sql.enabled` to false.\n" +
+		"Traceback (most recent call last):\n  File \"job.py\", line 9, in <module>\nKeyError: 'region'\n"
+	good := lt.GPUQuery(1)
+	for name, test := range map[string]struct {
+		query            lt.Query
+		file, time, want string
+	}{
+		"an hour early":             {good, "driver.log", "09:00:03", "unknown 1.00 [driver.log]"},
+		"the event log has a death": {lt.GPUQuery(1).Failing("java.io.IOException: synthetic"), "driver.log", "09:00:03", "failed 1.00 [driver.log]"},
+		"named for the run":         {good, lt.AppID + ".log", "09:00:03", "failed 1.00 []"},
+		"on time":                   {good, "driver.log", "10:00:03", "failed 1.00 []"},
+	} {
+		events := strings.Replace(lt.NewLog(lt.Loaded).Query(lt.GPUQuery(hour)).Query(test.query).End(), `"JVM Information"`, `"System Properties":{"user.timezone":"UTC"},"JVM Information"`, 1)
+		dir := lt.Folder(t, map[string]string{"events": events, test.file: "26/01/05 " + test.time + dies})
+		s := run(t, in(dir), scan.Options{})
+		var refused []string
+		for _, log := range s.Unreadable {
+			refused = append(refused, strings.TrimPrefix(log.Source, dir+"/"))
+			lt.Contains(t, log.Error, "put "+lt.AppID+" into its name")
+		}
+		if len(s.Applications) != 1 {
+			t.Fatalf("%s: got %+v, want one application", name, s.Applications)
+		}
+		app := s.Applications[0]
+		if got := fmt.Sprintf("%s %.2f %s", app.Outcome, app.GPUHours.Held, refused); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
