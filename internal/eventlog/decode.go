@@ -25,7 +25,7 @@ type event struct {
 type handler struct {
 	decode func(d *decoder, line []byte) (any, error)
 	fold   func(r *Reader, e event) error
-	// reuse, unless nil, gives a decoder the value of an event that has been folded.
+	// reuse gives a decoder the value of an event that has been folded. It is nil where decode returns no value.
 	reuse func(d *decoder, e *event)
 }
 
@@ -125,8 +125,8 @@ var handlers = map[string]*handler{
 	"StageCompleted":                  decodedOrFailing((*Reader).stageCompleted),
 	"TaskStart":                       ofTask((*Reader).taskStart),
 	"TaskEnd":                         ofTask((*Reader).taskEnd),
-	"SQLExecutionStart":               decoded((*Reader).queryStart),
-	"SQLAdaptiveExecutionUpdate":      decoded((*Reader).queryUpdate),
+	"SQLExecutionStart":               decodedWithRoom((*Reader).queryStart),
+	"SQLAdaptiveExecutionUpdate":      decodedWithRoom((*Reader).queryUpdate),
 	"SQLAdaptiveSQLMetricUpdates":     decoded((*Reader).subqueryMetrics),
 	"SQLExecutionEnd":                 decoded((*Reader).queryEnd),
 	"QueryStartedEvent":               decoded((*Reader).streamStart),
@@ -154,8 +154,20 @@ func validate(_ *decoder, line []byte) (any, error) {
 
 // decoded makes the handler of an event that is decoded into a struct, which is valid only until it has been folded.
 func decoded[E any](fold func(*Reader, *E)) *handler {
-	return decodedOrFailing(func(r *Reader, e *E, _ []byte) error {
-		fold(r, e)
+	return reusing(func(r *Reader, value *reused[E], _ []byte) error {
+		fold(r, &value.event)
+		return nil
+	})
+}
+
+func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *handler {
+	return reusing(func(r *Reader, value *reused[E], line []byte) error { return fold(r, &value.event, line) })
+}
+
+// decodedWithRoom is for a fold that trades the event's lists for others, and must put its room right.
+func decodedWithRoom[E any](fold func(*Reader, *reused[E])) *handler {
+	return reusing(func(r *Reader, value *reused[E], _ []byte) error {
+		fold(r, value)
 		return nil
 	})
 }
@@ -192,7 +204,7 @@ func takeSpare[E any](d *decoder) *reused[E] {
 	return value
 }
 
-func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *handler {
+func reusing[E any](fold func(r *Reader, value *reused[E], line []byte) error) *handler {
 	return &handler{
 		decode: func(d *decoder, line []byte) (any, error) {
 			value := takeSpare[E](d)
@@ -204,7 +216,7 @@ func decodedOrFailing[E any](fold func(r *Reader, e *E, line []byte) error) *han
 			return value, err
 		},
 		fold: func(r *Reader, e event) error {
-			return fold(r, &e.value.(*reused[E]).event, e.text) //nolint:forcetypeassert // It is from decode.
+			return fold(r, e.value.(*reused[E]), e.text) //nolint:forcetypeassert // It is from decode.
 		},
 		reuse: func(d *decoder, e *event) {
 			value := e.value.(*reused[E]) //nolint:forcetypeassert // It is from decode.

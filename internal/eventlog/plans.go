@@ -24,12 +24,15 @@ func (p *planInfo) isMissing() bool { return p.Name == "" && len(p.Children) == 
 type unbuiltPlan struct {
 	root        planInfo
 	description quickjson.Raw
+	// room is that of root's lists, in bytes.
+	room int
 }
 
 // maxUnbuiltPlans bounds their memory in a log that has lost the ends of its queries.
 const maxUnbuiltPlans = 16
 
-func (r *Reader) updatePlan(q *evidence.Query, e *queryEvent) {
+func (r *Reader) updatePlan(q *evidence.Query, value *reused[queryEvent]) {
+	e := &value.event
 	latest, isUnbuilt := r.unbuilt[q]
 	// Each plan of a stream counts among its variants.
 	if q.OfStream() != "" || q.End != 0 || !isUnbuilt && len(r.unbuilt) == maxUnbuiltPlans {
@@ -38,15 +41,16 @@ func (r *Reader) updatePlan(q *evidence.Query, e *queryEvent) {
 		return
 	}
 	if !isUnbuilt {
-		latest = r.builtPlan
+		latest = r.sparePlan
 		if latest == nil {
 			latest = &unbuiltPlan{}
 		}
-		r.builtPlan = nil
+		r.sparePlan = nil
 		r.unbuilt[q] = latest
 	}
 	// The event is used again, and must not write over the plan that is kept.
 	latest.root, e.Plan = e.Plan, latest.root
+	latest.room, value.room = value.room, latest.room
 	latest.description = append(latest.description[:0], e.PlanText...)
 }
 
@@ -55,7 +59,7 @@ func (r *Reader) buildPlan(q *evidence.Query) {
 	if latest, isUnbuilt := r.unbuilt[q]; isUnbuilt {
 		q.Plan = r.plan(&latest.root, latest.description)
 		delete(r.unbuilt, q)
-		r.builtPlan = latest
+		r.sparePlan = latest
 	}
 }
 

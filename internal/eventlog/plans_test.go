@@ -32,7 +32,7 @@ func TestEachQueryHasItsLatestPlanWhetherOrNotItEnds(t *testing.T) {
 		log.WriteString(planEvent("AdaptiveExecutionUpdate", id, "second"))
 		log.WriteString(planEvent("AdaptiveExecutionUpdate", id, fmt.Sprint("last", id)))
 		if id%100 != 0 {
-			fmt.Fprintf(&log, `{"Event":"SparkListenerSQLExecutionEnd","executionId":%d,"time":2000}`+"\n", id)
+			log.WriteString(endEvent(id))
 		}
 	}
 	r := newTestReader()

@@ -85,7 +85,8 @@ func (r *Reader) switchesOf(plugin map[string]string) evidence.Switches {
 	return r.switches
 }
 
-func (r *Reader) queryStart(e *queryEvent) {
+func (r *Reader) queryStart(value *reused[queryEvent]) {
+	e := &value.event
 	q := r.query(e.ID)
 	r.buildPlan(q)
 	q.Labels = r.intake.Labels(e.Description, append(e.Tags, e.Group))
@@ -104,8 +105,9 @@ func (r *Reader) queryStart(e *queryEvent) {
 		return
 	}
 	r.declareMetrics(q, &e.Plan)
+	// A prediction is made from the first plan, so only where one may be wanted is that built at once.
 	if r.app.Env != nil && !r.app.Env.Is(evidence.KeyMode, "explainOnly") {
-		r.updatePlan(q, e)
+		r.updatePlan(q, value)
 		return
 	}
 	root := r.plan(&e.Plan, e.PlanText)
@@ -125,14 +127,15 @@ func (r *Reader) query(id int) *evidence.Query {
 	return q
 }
 
-func (r *Reader) queryUpdate(e *queryEvent) {
+func (r *Reader) queryUpdate(value *reused[queryEvent]) {
+	e := &value.event
 	if e.Plan.isMissing() {
 		return
 	}
 	r.ledger.queries.mention(e.ID, r.app.LastEvent)
 	q := r.query(e.ID)
 	r.declareMetrics(q, &e.Plan)
-	r.updatePlan(q, e)
+	r.updatePlan(q, value)
 	q.Origin = r.at
 }
 

@@ -42,8 +42,8 @@ type Reader struct {
 	// decoder is for the lines of which folding wants more.
 	decoder                    *decoder
 	startTemplate, endTemplate taskTemplate
-	// builtPlan, unless nil, is room for an unbuilt one.
-	builtPlan *unbuiltPlan
+	// sparePlan, unless nil, has been built, and is room for the next unbuilt one.
+	sparePlan *unbuiltPlan
 	// scopes is room for those of one stage.
 	scopes []string
 	// switches are those of the latest pluginSettings.
