@@ -21,8 +21,8 @@ type Intake struct {
 	plans       map[string]*variant
 	sharedNodes map[nodeKey]*evidence.Node
 	// distinctNodes counts all that have been among those.
-	drafts        drafts
 	distinctNodes int
+	drafts        drafts
 	// shape is room for a key of plans.
 	shape []byte
 	// batches has the latest of each stream.
@@ -45,11 +45,10 @@ type Intake struct {
 // New returns an intake for the application.
 func New(app *evidence.App) *Intake {
 	return &Intake{
-		app:        app,
-		codes:      map[string]*evidence.StageCode{},
-		plans:      map[string]*variant{},
-		batches:    map[string]batch{},
-		lastStream: nil,
+		app:     app,
+		codes:   map[string]*evidence.StageCode{},
+		plans:   map[string]*variant{},
+		batches: map[string]batch{},
 	}
 }
 

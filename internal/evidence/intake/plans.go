@@ -25,7 +25,8 @@ var serialNumber = lazy.Regexp(`(Delta Table (?:State|Checkpoint)[\w ]*?) #\d+|\
 
 var bridgedFunction = lazy.Regexp(`^.*?cpuExpression=\(*([A-Za-z_][\w.]*)\(`)
 
-// Node makes a plan node from its name, its text and, for a scan, the location of its files.
+// Node makes a plan node from its name, its text and, for a scan, the location of its files. One that is made within EndPlan
+// is valid only until that returns.
 func (in *Intake) Node(name, text, location string, children []*evidence.Node) *evidence.Node {
 	// Words serve only to join the plugin's explain output to a plan.
 	words := in.app.Env == nil || in.HasPlugin()

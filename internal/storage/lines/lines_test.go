@@ -128,6 +128,34 @@ func TestDecodedLinesComeInOrder(t *testing.T) {
 	}
 }
 
+func TestAValueIsWrittenOverOnlyOnceItHasBeenYielded(t *testing.T) {
+	type value struct{ isWaiting bool }
+	var early atomic.Int64
+	newDecoder := func() lines.Decoder[value] {
+		return func(_ lines.Line, into *value) {
+			if into.isWaiting {
+				early.Add(1)
+			}
+			into.isWaiting = true
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	var text strings.Builder
+	// Blocks come round several times, with more lines and with fewer.
+	for text.Len() < 16<<20 {
+		text.WriteString(strings.Repeat("x", random.IntN(1<<random.IntN(18))) + "\n")
+	}
+	for line, decoded := range lines.Decoded(lines.NewScanner(t.Context(), strings.NewReader(text.String())), newDecoder) {
+		if !decoded.isWaiting {
+			t.Fatalf("line %d has a value that was yielded before, want its own", line.Number)
+		}
+		decoded.isWaiting = false
+	}
+	if early.Load() > 0 {
+		t.Errorf("%d values were written over before they were yielded, want none", early.Load())
+	}
+}
+
 // linesOf is an endless stream of lines of one length.
 type linesOf struct {
 	length int64

@@ -12,7 +12,7 @@ import (
 func TestEachPlaceOfEachPhraseIsFound(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	// Few letters make many near misses. Some differ only in the bits that the table does not know.
-	const letters = "abA \x00\xe1"
+	const letters = "abA: \x00\xe1"
 	textOf := func(length int) string {
 		text := make([]byte, length)
 		for i := range text {
