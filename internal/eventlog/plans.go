@@ -1,6 +1,8 @@
 package eventlog
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
@@ -63,8 +65,9 @@ func (r *Reader) buildPlan(q *evidence.Query) {
 	}
 }
 
+// buildPlans goes in order, since only the first plans of a log keep the names of their columns.
 func (r *Reader) buildPlans() {
-	for q := range r.unbuilt {
+	for _, q := range slices.SortedFunc(maps.Keys(r.unbuilt), func(a, b *evidence.Query) int { return cmp.Compare(a.ID, b.ID) }) {
 		r.buildPlan(q)
 	}
 }

@@ -56,3 +56,16 @@ func TestEachQueryHasItsLatestPlanWhetherOrNotItEnds(t *testing.T) {
 		t.Errorf("after one more update: %s, and %s in the snapshot (%v); want later and last0", resultOf(r.app.Queries[0]), resultOf(snapshot.Queries[0]), err)
 	}
 }
+
+// Spark writes its environment again as jars are added. Only with the plugin does a plan need its words.
+func TestAPlanIsReadUnderTheEnvironmentOfItsTime(t *testing.T) {
+	const environment = `{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{"spark.plugins":"%s"}}` + "\n"
+	log := fmt.Sprintf(environment, evidence.PluginClass) + planEvent("ExecutionStart", 0, "first") + fmt.Sprintf(environment, "") + endEvent(0)
+	r := newTestReader()
+	if err := r.Read(t.Context(), "log", strings.NewReader(log)); err != nil {
+		t.Fatal(err)
+	}
+	if plan := r.app.Queries[0].Plan; len(plan.Words) == 0 {
+		t.Errorf("got the plan %+v, want it to have words", plan)
+	}
+}
