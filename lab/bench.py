@@ -72,7 +72,7 @@ class Bench:
         self.given = given
         self.wanted_shapes = wanted_shapes
         self.size = size
-        # The kernel maps all of a file that the linker has just written, which would add 10 to 20 MB to the program's memory.
+        # The kernel maps all of a file that has just been linked, which would add 10 to 20 MB to its memory.
         self.program = Path(shutil.copy(build_program(folder), folder / "installed"))
         self.name = given.name if given else "1 GB of tasks"
 
