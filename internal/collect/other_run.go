@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gpudoctor/gpudoctor/internal/evidence"
+	"github.com/gpudoctor/gpudoctor/internal/spark"
 	"github.com/gpudoctor/gpudoctor/internal/text/lazy"
 )
 
@@ -65,8 +66,12 @@ func refuseDoubtfulDeath(app *evidence.App, name string, logs []*evidence.Log) e
 
 // driversZone is how far the driver's clock was ahead of UTC as the run began.
 func driversZone(app *evidence.App) (ahead evidence.Millis, isKnown bool) {
-	zone, err := time.LoadLocation(app.JVMZone)
-	if err != nil || app.JVMZone == "" {
+	name := spark.NormalZone(app.JVMZone)
+	zone, err := time.LoadLocation(name)
+	// Java names a fixed offset in a way of its own.
+	if fixed, parseErr := time.ParseInLocation("GMT-07:00", name, time.UTC); parseErr == nil {
+		zone = fixed.Location()
+	} else if err != nil || name == "" {
 		return 0, false
 	}
 	_, seconds := time.UnixMilli(int64(app.Start)).In(zone).Zone()

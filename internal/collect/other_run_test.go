@@ -80,7 +80,11 @@ func TestADeathFromWholeHoursAwayIsNeitherTakenNorSkipped(t *testing.T) {
 		"its own in Honolulu":             {"Pacific/Honolulu", "26/01/05 00:00:03" + plugin + dies, false},
 		"its own, with times in UTC":      {"Asia/Kathmandu", "26/01/05 10:00:03" + plugin + dies, false},
 		"a zone that is not on record":    {"", "26/01/05 15:45:03" + plugin + dies, false},
-		"a zone that only Java knows":     {"GMT+09:00", "26/01/05 19:00:03" + plugin + dies, false},
+		"its own at a fixed offset":       {"GMT+09:00", "26/01/05 19:00:03" + plugin + dies, false},
+		"an hour before at that offset":   {"GMT+09:00", "26/01/05 18:00:03" + plugin + dies, true},
+		"its own behind UTC":              {"GMT-03:30", "26/01/05 06:30:03" + plugin + dies, false},
+		"its own in a zone of Etc":        {"Etc/GMT-8", "26/01/05 18:00:03" + plugin + dies, false},
+		"a zone that nobody knows":        {"Mars/Olympus", "26/01/05 19:00:03" + plugin + dies, false},
 		"the times of a log's carrier":    {"UTC", "2026-01-05T09:00:03" + plugin + dies, false},
 		"an hour before, with no failure": {"UTC", "26/01/05 09:00:03" + plugin, false},
 	} {
