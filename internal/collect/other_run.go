@@ -27,7 +27,7 @@ var oddZones = []evidence.Millis{-570, -210, -150, 210, 270, 330, 345, 390, 525,
 // noteOnOtherRun is for the logs of a file that names no application, as that of a driver which died early or logs at level
 // WARN. It says what shows them to be of another run than Spark's record, and is empty if nothing does.
 func noteOnOtherRun(app *evidence.App, logs []*evidence.Log) string {
-	if !goesByTime(app, logs) {
+	if !isPairedByTime(app, logs) {
 		return ""
 	}
 	for _, log := range logs {
@@ -39,7 +39,7 @@ func noteOnOtherRun(app *evidence.App, logs []*evidence.Log) string {
 	return ""
 }
 
-func goesByTime(app *evidence.App, logs []*evidence.Log) bool {
+func isPairedByTime(app *evidence.App, logs []*evidence.Log) bool {
 	return app.HasEvents && app.Start != 0 && !slices.ContainsFunc(logs, func(log *evidence.Log) bool { return log.AppIDs != nil })
 }
 
@@ -47,8 +47,8 @@ func goesByTime(app *evidence.App, logs []*evidence.Log) bool {
 // hourly job looks just so, and so does a program that changed its JVM's zone. To read it or to skip it could each be the
 // wrong outcome.
 func refuseDoubtfulDeath(app *evidence.App, name string, logs []*evidence.Log) error {
-	ahead, isKnown := driversZone(app)
-	if !isKnown || !goesByTime(app, logs) {
+	ahead, isKnown := driversOffset(app)
+	if !isKnown || !isPairedByTime(app, logs) {
 		return nil
 	}
 	for _, log := range logs {
@@ -64,8 +64,8 @@ func refuseDoubtfulDeath(app *evidence.App, name string, logs []*evidence.Log) e
 	return nil
 }
 
-// driversZone is how far the driver's clock was ahead of UTC as the run began.
-func driversZone(app *evidence.App) (ahead evidence.Millis, isKnown bool) {
+// driversOffset is how far the driver's clock was ahead of UTC as the run began.
+func driversOffset(app *evidence.App) (ahead evidence.Millis, isKnown bool) {
 	name := spark.NormalZone(app.JVMZone)
 	zone, err := time.LoadLocation(name)
 	// Java names a fixed offset in a way of its own.
@@ -159,6 +159,6 @@ func diedBeforeContext(app *evidence.App, log *evidence.Log) bool {
 	if !programDied(log) || log.Kind != evidence.TextLog || !log.Has(evidence.Stopped) || log.Written.To == 0 {
 		return false
 	}
-	ahead, isKnown := driversZone(app)
+	ahead, isKnown := driversOffset(app)
 	return isKnown && log.Written.To-ahead < app.Start-clockSlack
 }

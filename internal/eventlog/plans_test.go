@@ -59,8 +59,8 @@ func TestEachQueryHasItsLatestPlanWhetherOrNotItEnds(t *testing.T) {
 
 // Spark writes its environment again as jars are added. Only with the plugin does a plan need its words.
 func TestAPlanIsReadUnderTheEnvironmentOfItsTime(t *testing.T) {
-	const environment = `{"Event":"SparkListenerEnvironmentUpdate","Spark Properties":{"spark.plugins":"%s"}}` + "\n"
-	log := fmt.Sprintf(environment, evidence.PluginClass) + planEvent("ExecutionStart", 0, "first") + fmt.Sprintf(environment, "") + endEvent(0)
+	withoutPlugin := strings.Replace(pluginEnvironment, evidence.PluginClass, "", 1)
+	log := pluginEnvironment + planEvent("ExecutionStart", 0, "first") + withoutPlugin + endEvent(0)
 	r := newTestReader()
 	if err := r.Read(t.Context(), "log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)

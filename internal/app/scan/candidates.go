@@ -178,14 +178,12 @@ func (s *Summary) mayNeedGPU() bool {
 	}
 	var untried evidence.Millis
 	for _, f := range s.Findings {
-		if f.isOfPlugin() && f.Lost != nil {
+		if isPluginCode(f.Code) && f.Lost != nil {
 			untried += *f.Lost
 		}
 	}
-	return s.GPUTime.workShare()+s.GPUTime.shareOfTasks(untried) >= leastGPUWork || s.Top != nil && s.Top.isOfPlugin()
+	return s.GPUTime.workShare()+s.GPUTime.shareOfTasks(untried) >= leastGPUWork || s.Top != nil && isPluginCode(s.Top.Code)
 }
-
-func (f *Finding) isOfPlugin() bool { return strings.HasPrefix(f.Code, "plugin-") }
 
 // cureOfFallbacks names the costliest. It is empty where they took too little time for a cure to keep the job on its GPUs.
 func (s *Summary) cureOfFallbacks() string {

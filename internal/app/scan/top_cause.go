@@ -7,6 +7,9 @@ import (
 	"github.com/gpudoctor/gpudoctor/internal/report"
 )
 
+// isPluginCode reports whether a finding says that the plugin was not at work.
+func isPluginCode(code string) bool { return strings.HasPrefix(code, "plugin-") }
+
 // topCause returns the place of the finding that explains most of the idle time, or -1.
 func topCause(r *report.Report) int {
 	h := r.GPUHours
@@ -16,7 +19,7 @@ func topCause(r *report.Report) int {
 	// No plugin helps with RDD code.
 	mostlyRDD := r.AllTaskTime().RDD > r.AllTaskTime().CPU
 	ofPlugin := func(f report.Finding) bool {
-		return !mostlyRDD && f.CausedBy == "" && strings.HasPrefix(f.Code, "plugin-")
+		return !mostlyRDD && f.CausedBy == "" && isPluginCode(f.Code)
 	}
 	// Where the GPUs could do nothing at all, how their time passed is beside the point.
 	i := slices.IndexFunc(r.Findings, func(f report.Finding) bool {
